@@ -1,0 +1,86 @@
+// Package recipe is the only schema of a model: how a record becomes features,
+// which stages score them, and how a score becomes a decision.
+package recipe
+
+// Format is the newest format version that this build reads.
+const Format = 1
+
+// Subject is what a recipe scores.
+type Subject string
+
+// The subjects.
+const (
+	Patient Subject = "patient"
+	Site    Subject = "site"
+	// Row is a ready table, whose columns are the features.
+	Row Subject = "row"
+)
+
+// BlendLogitMean averages the stages' scores on the logit scale.
+const BlendLogitMean = "logit_mean"
+
+// Recipe describes a model. It is a model once every stage has a file.
+type Recipe struct {
+	Format      int
+	Name        string
+	Version     string
+	Description string
+	Subject     Subject
+	Features    []Feature
+	// Exposure names the feature, or the column of a ready table, that scales
+	// a count model. It is not an input of the stages.
+	Exposure string
+	Stages   []Stage
+	// Blend combines every stage. Without one, the last stage gives the score.
+	Blend  string
+	Cutoff *Cutoff
+	// Reference names a ready table with the author's scores, which the model
+	// must reproduce to load.
+	Reference string
+}
+
+// Stage is one learner.
+type Stage struct {
+	Name   string
+	Plugin string
+	// File is the fitted model, as a slash-separated path below the recipe.
+	File string
+	// SHA256 is the hash, in lower-case hex, that File must have.
+	SHA256 string
+	// Inputs names columns and earlier stages; * and ? are wildcards. Without
+	// any, the stage is offered every column.
+	Inputs        []string
+	Params        map[string]any
+	Engine        string
+	ZeroIsMissing *bool
+}
+
+// Cutoff turns a score into a decision.
+type Cutoff struct {
+	// Score is the lowest positive score.
+	Score *float64
+	// Sensitivity is the target from which training sets Score.
+	Sensitivity *float64
+}
+
+// Feature is one entry of a recipe's features.
+type Feature struct {
+	Name string
+}
+
+// Kind tells which values a column takes.
+type Kind int
+
+// The kinds of column. Only a Number can be missing.
+const (
+	Number Kind = iota + 1
+	Count
+	LogCount
+	Flag
+)
+
+// Column is one column of the matrix that a recipe's features give.
+type Column struct {
+	Name string
+	Kind Kind
+}
