@@ -2,6 +2,11 @@
 // which stages score them, and how a score becomes a decision.
 package recipe
 
+import (
+	"github.com/accrual/accrual/internal/codes"
+	"github.com/accrual/accrual/internal/dates"
+)
+
 // Format is the newest format version that this build reads.
 const Format = 1
 
@@ -63,9 +68,22 @@ type Cutoff struct {
 	Sensitivity *float64
 }
 
-// Feature is one entry of a recipe's features.
+// Feature is one entry of a recipe's features. It has a Field or Codes.
 type Feature struct {
 	Name string
+
+	// Field is a fact about the subject: a number, unless Equals is set.
+	Field string
+	// Equals lists the texts for which the column is 1.
+	Equals []string
+
+	// Codes are the events that count, unless Except holds them.
+	Codes  []codes.Pattern
+	Except []codes.Pattern
+	// Windows gives one column each. Without any, one column covers all time.
+	Windows []dates.Window
+	// Value is Count, LogCount or Flag.
+	Value Kind
 }
 
 // Kind tells which values a column takes.
