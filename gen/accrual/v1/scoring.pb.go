@@ -315,7 +315,7 @@ type ScoreStreamRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Needed in the first request. A later one may repeat it or leave it out.
 	Model string `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
-	// As for model.
+	// The first request with options or subjects fixes them, in the same way.
 	Options       *ScoreOptions `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
 	Patients      []*Patient    `protobuf:"bytes,3,rep,name=patients,proto3" json:"patients,omitempty"`
 	Sites         []*Site       `protobuf:"bytes,4,rep,name=sites,proto3" json:"sites,omitempty"`
@@ -398,8 +398,10 @@ func (x *ScoreStreamRequest) GetTable() *Table {
 }
 
 type ScoreStreamResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Predictions   []*Prediction          `protobuf:"bytes,1,rep,name=predictions,proto3" json:"predictions,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Predictions []*Prediction          `protobuf:"bytes,1,rep,name=predictions,proto3" json:"predictions,omitempty"`
+	// In the first response: the model that scores the stream.
+	Model         *Model `protobuf:"bytes,2,opt,name=model,proto3" json:"model,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -441,6 +443,13 @@ func (x *ScoreStreamResponse) GetPredictions() []*Prediction {
 	return nil
 }
 
+func (x *ScoreStreamResponse) GetModel() *Model {
+	if x != nil {
+		return x.Model
+	}
+	return nil
+}
+
 type ScoreOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The date at which records are read, as YYYY-MM-DD. The default is today.
@@ -451,8 +460,11 @@ type ScoreOptions struct {
 	// code truly has none. Otherwise the events in the request or stream must
 	// show that each kind of data that the model uses was sent.
 	CompleteSystems []string `protobuf:"bytes,3,rep,name=complete_systems,json=completeSystems,proto3" json:"complete_systems,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// No later request of the stream brings another system, so a stream that
+	// lacks a kind of data is refused before its first score.
+	NoOtherSystems bool `protobuf:"varint,4,opt,name=no_other_systems,json=noOtherSystems,proto3" json:"no_other_systems,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ScoreOptions) Reset() {
@@ -504,6 +516,13 @@ func (x *ScoreOptions) GetCompleteSystems() []string {
 		return x.CompleteSystems
 	}
 	return nil
+}
+
+func (x *ScoreOptions) GetNoOtherSystems() bool {
+	if x != nil {
+		return x.NoOtherSystems
+	}
+	return false
 }
 
 // Row is one subject's features, by name.
@@ -696,7 +715,7 @@ var File_accrual_v1_scoring_proto protoreflect.FileDescriptor
 const file_accrual_v1_scoring_proto_rawDesc = "" +
 	"\n" +
 	"\x18accrual/v1/scoring.proto\x12\n" +
-	"accrual.v1\x1a\x18accrual/v1/patient.proto\x1a\x1baccrual/v1/prediction.proto\x1a\x15accrual/v1/site.proto\"\xe1\x01\n" +
+	"accrual.v1\x1a\x16accrual/v1/model.proto\x1a\x18accrual/v1/patient.proto\x1a\x1baccrual/v1/prediction.proto\x1a\x15accrual/v1/site.proto\"\xe1\x01\n" +
 	"\fScoreRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x122\n" +
 	"\aoptions\x18\x02 \x01(\v2\x18.accrual.v1.ScoreOptionsR\aoptions\x12/\n" +
@@ -723,13 +742,15 @@ const file_accrual_v1_scoring_proto_rawDesc = "" +
 	"\bpatients\x18\x03 \x03(\v2\x13.accrual.v1.PatientR\bpatients\x12&\n" +
 	"\x05sites\x18\x04 \x03(\v2\x10.accrual.v1.SiteR\x05sites\x12#\n" +
 	"\x04rows\x18\x05 \x03(\v2\x0f.accrual.v1.RowR\x04rows\x12'\n" +
-	"\x05table\x18\x06 \x01(\v2\x11.accrual.v1.TableR\x05table\"O\n" +
+	"\x05table\x18\x06 \x01(\v2\x11.accrual.v1.TableR\x05table\"x\n" +
 	"\x13ScoreStreamResponse\x128\n" +
-	"\vpredictions\x18\x01 \x03(\v2\x16.accrual.v1.PredictionR\vpredictions\"h\n" +
+	"\vpredictions\x18\x01 \x03(\v2\x16.accrual.v1.PredictionR\vpredictions\x12'\n" +
+	"\x05model\x18\x02 \x01(\v2\x11.accrual.v1.ModelR\x05model\"\x92\x01\n" +
 	"\fScoreOptions\x12\x13\n" +
 	"\x05as_of\x18\x01 \x01(\tR\x04asOf\x12\x18\n" +
 	"\aexplain\x18\x02 \x01(\bR\aexplain\x12)\n" +
-	"\x10complete_systems\x18\x03 \x03(\tR\x0fcompleteSystems\"\xbb\x01\n" +
+	"\x10complete_systems\x18\x03 \x03(\tR\x0fcompleteSystems\x12(\n" +
+	"\x10no_other_systems\x18\x04 \x01(\bR\x0enoOtherSystems\"\xbb\x01\n" +
 	"\x03Row\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x129\n" +
 	"\bfeatures\x18\x02 \x03(\v2\x1d.accrual.v1.Row.FeaturesEntryR\bfeatures\x12\x1f\n" +
@@ -779,6 +800,7 @@ var file_accrual_v1_scoring_proto_goTypes = []any{
 	(*Patient)(nil),             // 10: accrual.v1.Patient
 	(*Site)(nil),                // 11: accrual.v1.Site
 	(*Prediction)(nil),          // 12: accrual.v1.Prediction
+	(*Model)(nil),               // 13: accrual.v1.Model
 }
 var file_accrual_v1_scoring_proto_depIdxs = []int32{
 	6,  // 0: accrual.v1.ScoreRequest.options:type_name -> accrual.v1.ScoreOptions
@@ -798,18 +820,19 @@ var file_accrual_v1_scoring_proto_depIdxs = []int32{
 	7,  // 14: accrual.v1.ScoreStreamRequest.rows:type_name -> accrual.v1.Row
 	8,  // 15: accrual.v1.ScoreStreamRequest.table:type_name -> accrual.v1.Table
 	12, // 16: accrual.v1.ScoreStreamResponse.predictions:type_name -> accrual.v1.Prediction
-	9,  // 17: accrual.v1.Row.features:type_name -> accrual.v1.Row.FeaturesEntry
-	0,  // 18: accrual.v1.ScoringService.Score:input_type -> accrual.v1.ScoreRequest
-	2,  // 19: accrual.v1.ScoringService.ScoreBatch:input_type -> accrual.v1.ScoreBatchRequest
-	4,  // 20: accrual.v1.ScoringService.ScoreStream:input_type -> accrual.v1.ScoreStreamRequest
-	1,  // 21: accrual.v1.ScoringService.Score:output_type -> accrual.v1.ScoreResponse
-	3,  // 22: accrual.v1.ScoringService.ScoreBatch:output_type -> accrual.v1.ScoreBatchResponse
-	5,  // 23: accrual.v1.ScoringService.ScoreStream:output_type -> accrual.v1.ScoreStreamResponse
-	21, // [21:24] is the sub-list for method output_type
-	18, // [18:21] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	13, // 17: accrual.v1.ScoreStreamResponse.model:type_name -> accrual.v1.Model
+	9,  // 18: accrual.v1.Row.features:type_name -> accrual.v1.Row.FeaturesEntry
+	0,  // 19: accrual.v1.ScoringService.Score:input_type -> accrual.v1.ScoreRequest
+	2,  // 20: accrual.v1.ScoringService.ScoreBatch:input_type -> accrual.v1.ScoreBatchRequest
+	4,  // 21: accrual.v1.ScoringService.ScoreStream:input_type -> accrual.v1.ScoreStreamRequest
+	1,  // 22: accrual.v1.ScoringService.Score:output_type -> accrual.v1.ScoreResponse
+	3,  // 23: accrual.v1.ScoringService.ScoreBatch:output_type -> accrual.v1.ScoreBatchResponse
+	5,  // 24: accrual.v1.ScoringService.ScoreStream:output_type -> accrual.v1.ScoreStreamResponse
+	22, // [22:25] is the sub-list for method output_type
+	19, // [19:22] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_accrual_v1_scoring_proto_init() }
@@ -817,6 +840,7 @@ func file_accrual_v1_scoring_proto_init() {
 	if File_accrual_v1_scoring_proto != nil {
 		return
 	}
+	file_accrual_v1_model_proto_init()
 	file_accrual_v1_patient_proto_init()
 	file_accrual_v1_prediction_proto_init()
 	file_accrual_v1_site_proto_init()

@@ -36,9 +36,9 @@ type ScoringServiceClient interface {
 	// error, and the others are scored.
 	ScoreBatch(ctx context.Context, in *ScoreBatchRequest, opts ...grpc.CallOption) (*ScoreBatchResponse, error)
 	// ScoreStream answers each request with one response, as ScoreBatch does.
-	// The first request fixes the model, its digest and the options for the whole
-	// stream. A stream whose patients wholly lack a kind of data that the model
-	// uses ends with FAILED_PRECONDITION.
+	// The first request fixes the model's digest for the whole stream, and may
+	// hold no subjects. A stream whose patients wholly lack a kind of data that
+	// the model uses ends with FAILED_PRECONDITION.
 	ScoreStream(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ScoreStreamRequest, ScoreStreamResponse], error)
 }
 
@@ -95,9 +95,9 @@ type ScoringServiceServer interface {
 	// error, and the others are scored.
 	ScoreBatch(context.Context, *ScoreBatchRequest) (*ScoreBatchResponse, error)
 	// ScoreStream answers each request with one response, as ScoreBatch does.
-	// The first request fixes the model, its digest and the options for the whole
-	// stream. A stream whose patients wholly lack a kind of data that the model
-	// uses ends with FAILED_PRECONDITION.
+	// The first request fixes the model's digest for the whole stream, and may
+	// hold no subjects. A stream whose patients wholly lack a kind of data that
+	// the model uses ends with FAILED_PRECONDITION.
 	ScoreStream(grpc.BidiStreamingServer[ScoreStreamRequest, ScoreStreamResponse]) error
 	mustEmbedUnimplementedScoringServiceServer()
 }

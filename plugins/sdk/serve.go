@@ -1,0 +1,76 @@
+package sdk
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+
+	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
+)
+
+// The handshake. The host sets the cookie in the plugin's environment, and both
+// sides name the major version of the contract.
+const (
+	CookieKey       = "ACCRUAL_PLUGIN"
+	CookieValue     = "numbers-in-numbers-out"
+	ProtocolVersion = 1
+)
+
+// MaxMessageBytes bounds a message in either direction. Models and training
+// data travel in chunks far below it.
+const MaxMessageBytes = 256 << 20
+
+// WindowBytes is the flow-control window of both sides. A fixed one spares the
+// ping that gRPC otherwise sends with every message to size it.
+const WindowBytes = 16 << 20
+
+// Handshake returns the handshake in go-plugin's form.
+func Handshake() plugin.HandshakeConfig {
+	return plugin.HandshakeConfig{ProtocolVersion: ProtocolVersion, MagicCookieKey: CookieKey, MagicCookieValue: CookieValue}
+}
+
+// Serve runs p as a plugin process until the host stops it or is gone. Nothing
+// may be written to standard output before it is called.
+func Serve(p Plugin) {
+	if os.Getenv(CookieKey) == CookieValue {
+		go exitWithHost()
+	}
+	plugin.Serve(&plugin.ServeConfig{
+		HandshakeConfig: Handshake(),
+		Plugins:         plugin.PluginSet{"model": registration{plugin: p}},
+		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error}),
+		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
+			return grpc.NewServer(append(options,
+				grpc.MaxRecvMsgSize(MaxMessageBytes),
+				grpc.StaticStreamWindowSize(WindowBytes),
+				grpc.StaticConnWindowSize(WindowBytes),
+			)...)
+		},
+	})
+}
+
+// exitWithHost relies on the host holding standard input open, and never
+// writing to it, for as long as the host lives.
+func exitWithHost() {
+	_, _ = io.Copy(io.Discard, os.Stdin)
+	os.Exit(0)
+}
+
+// registration is the server half of a go-plugin gRPC plugin.
+type registration struct {
+	plugin.NetRPCUnsupportedPlugin
+	plugin Plugin
+}
+
+func (r registration) GRPCServer(_ *plugin.GRPCBroker, s *grpc.Server) error {
+	pluginv1.RegisterPluginServiceServer(s, NewService(r.plugin))
+	return nil
+}
+
+func (registration) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *grpc.ClientConn) (any, error) {
+	return pluginv1.NewPluginServiceClient(conn), nil
+}
