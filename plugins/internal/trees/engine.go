@@ -1,156 +1,127 @@
 package trees
 
 import (
-	"fmt"
-	"math"
 	"slices"
+	"sync"
 )
 
-// Kernel chooses the instructions that an Engine or Explainer runs on.
-type Kernel int
-
+// A block is the rows that are encoded before any tree is visited. More rows
+// spread the cost of fetching a large model, until their tiles leave the cache.
 const (
-	// Best is AVX2 where the processor has it, and Portable elsewhere.
-	Best Kernel = iota
-	// Portable is plain Go.
-	Portable
+	blockTiles = 32
+	blockBytes = 128 << 10
 )
 
 // Engine scores rows. It is immutable and safe for concurrent use.
-type Engine struct{ e Ensemble }
+type Engine struct {
+	routines *routines
+	encoder  *encoder
+	layout   layout
+	outputs  []output
+	// crossover is the fewest rows in a tile that are scored by crowns.
+	crossover int
+	blockRows int
+	blocks    sync.Pool
+}
+
+// output holds the trees of one output in both forms: octets to walk a few
+// rows, and runs of crowns for whole tiles.
+type output struct {
+	base   float32
+	octets []octet
+	runs   []run
+}
+
+// block is the working memory of one call.
+type block struct {
+	tiles []int8
+	sums  []float32
+}
 
 // Compile validates e and builds its engine, which keeps no reference to e.
-func Compile(e *Ensemble, _ Kernel) (*Engine, error) {
+func Compile(e *Ensemble, k Kernel) (*Engine, error) {
 	if err := e.Validate(); err != nil {
 		return nil, err
 	}
-	g := &Engine{*e}
-	g.e.Base, g.e.Trees = slices.Clone(e.Base), slices.Clone(e.Trees)
-	for i := range g.e.Trees {
-		t := &g.e.Trees[i]
-		t.Nodes, t.Sets = slices.Clone(t.Nodes), slices.Clone(t.Sets)
-		for j := range t.Sets {
-			t.Sets[j] = slices.Clone(t.Sets[j])
+	g := &Engine{routines: k.routines(), outputs: make([]output, len(e.Base))}
+	var tests [][]test
+	var spans []span
+	g.encoder, tests = newEncoder(e, g.routines)
+	g.layout, spans = newLayout(e, tests)
+	g.crossover = crossover(spans)
+	for i, list := range e.treesByOutput() {
+		trees := make([]span, len(list))
+		for j, tree := range list {
+			trees[j] = spans[tree]
 		}
+		o := &g.outputs[i]
+		o.base = float32(e.Base[i])
+		for group := range slices.Chunk(trees, octetTrees) {
+			o.octets = append(o.octets, newOctet(group))
+		}
+		if g.routines.crowns != nil {
+			o.runs = newRuns(g.layout, trees)
+		}
+	}
+	tiles := min(max(blockBytes/g.encoder.size, 1), blockTiles)
+	g.blockRows = tiles * tileRows
+	g.blocks.New = func() any {
+		return &block{make([]int8, tiles*g.encoder.size), make([]float32, g.blockRows)}
 	}
 	return g, nil
 }
 
 // Kernel names the instructions in use: "avx2" or "go".
-func (g *Engine) Kernel() string { return "go" }
+func (g *Engine) Kernel() string { return g.routines.name }
 
-// Margins writes the margins of the rows of x to out.
+// Margins scores the rows of x, which holds rows×Features values row by row,
+// into out, which holds rows×outputs. It panics if the two lengths disagree.
+//
+// A margin is the float32 sum of its base and its leaves in tree order, as in
+// XGBoost. It has the same bits on every kernel, in any batch.
 func (g *Engine) Margins(x []float32, out []float64) {
-	e := &g.e
-	for r := range len(out) / len(e.Base) {
-		row, sums := x[r*e.Features:], out[r*len(e.Base):]
-		for k, base := range e.Base {
-			sums[k] = float64(float32(base))
+	width, outputs := g.encoder.width, len(g.outputs)
+	rows := rowCount(x, width, out, outputs)
+	b := g.blocks.Get().(*block)
+	for first := 0; first < rows; first += g.blockRows {
+		n := min(rows-first, g.blockRows)
+		for r := 0; r < n; r += tileRows {
+			g.encoder.encode(x[(first+r)*width:], min(n-r, tileRows), g.tile(b, r))
 		}
-		for i := range e.Trees {
-			t := &e.Trees[i]
-			n := &t.Nodes[0]
-			for n.Feature != Leaf {
-				n = &t.Nodes[e.next(t, n, row)]
-			}
-			sums[t.Output] = float64(float32(sums[t.Output]) + float32(n.Value))
-		}
-	}
-}
-
-func (e *Ensemble) next(t *Tree, n *Node, row []float32) int32 {
-	v := float64(row[n.Feature])
-	left := v < n.Value
-	switch {
-	case math.IsNaN(v) || v == 0 && e.ZeroIsMissing:
-		left = n.MissingLeft
-	case n.Categorical:
-		left = v < 0 || v >= 1<<32 || !slices.Contains(t.Sets[n.Set], uint32(v))
-	}
-	if left {
-		return n.Left
-	}
-	return n.Right
-}
-
-// Explainer computes exact path-dependent TreeSHAP.
-type Explainer struct{ e *Ensemble }
-
-// NewExplainer validates e and builds its explainer.
-func NewExplainer(e *Ensemble, k Kernel) (*Explainer, error) {
-	g, err := Compile(e, k)
-	if err != nil {
-		return nil, err
-	}
-	for i, t := range e.Trees {
-		if t.Nodes[0].Feature != Leaf && !(t.Nodes[0].Cover > 0) {
-			return nil, fmt.Errorf("tree %d: node 0 has no cover", i)
-		}
-	}
-	return &Explainer{&g.e}, nil
-}
-
-// Contributions writes rows×outputs×(Features+1) values to out, bias last.
-func (s *Explainer) Contributions(x []float32, out []float64) {
-	e := s.e
-	width := e.Features + 1
-	clear(out)
-	type step struct {
-		feature   int32
-		zero, one float64
-	}
-	for r := range len(out) / width / len(e.Base) {
-		row, phi := x[r*e.Features:], out[r*width*len(e.Base):]
-		for k, base := range e.Base {
-			phi[k*width+e.Features] = base
-		}
-		var visit func(t *Tree, n *Node, path []step)
-		visit = func(t *Tree, n *Node, path []step) {
-			if n.Feature == Leaf {
-				mean := n.Value
-				for i, p := range path {
-					mean *= p.zero
-					weights := make([]float64, len(path))
-					weights[0] = 1
-					size := 1
-					for j, q := range path {
-						if j == i {
-							continue
-						}
-						for m := size; m >= 0; m-- {
-							weights[m] *= q.zero * float64(size-m) / float64(size+1)
-							if m > 0 {
-								weights[m] += q.one * weights[m-1] * float64(m) / float64(size+1)
-							}
-						}
-						size++
-					}
-					for _, w := range weights {
-						phi[t.Output*width+int(p.feature)] += w * (p.one - p.zero) * n.Value
-					}
-				}
-				phi[t.Output*width+e.Features] += mean
-				return
-			}
-			for _, c := range [2]int32{n.Left, n.Right} {
-				below := slices.Clone(path)
-				i := slices.IndexFunc(below, func(p step) bool { return p.feature == n.Feature })
-				if i < 0 {
-					i, below = len(below), append(below, step{n.Feature, 1, 1})
-				}
-				if n.Cover > 0 {
-					below[i].zero *= t.Nodes[c].Cover / n.Cover
-				} else {
-					below[i].zero /= 2
-				}
-				if c != e.next(t, n, row) {
-					below[i].one = 0
-				}
-				visit(t, &t.Nodes[c], below)
+		for k := range g.outputs {
+			g.sum(&g.outputs[k], b, n)
+			for r, sum := range b.sums[:n] {
+				out[(first+r)*outputs+k] = float64(sum)
 			}
 		}
-		for i := range e.Trees {
-			visit(&e.Trees[i], &e.Trees[i].Nodes[0], nil)
+	}
+	g.blocks.Put(b)
+}
+
+// tile returns the tile of b that begins with the given row.
+func (g *Engine) tile(b *block, row int) []int8 {
+	return b.tiles[row/tileRows*g.encoder.size:][:g.encoder.size]
+}
+
+// sum leaves in b.sums the margins of one output for the first rows of b.
+func (g *Engine) sum(o *output, b *block, rows int) {
+	// Crowns take every full tile, and the last one if it is full enough.
+	crowned := 0
+	if o.runs != nil {
+		crowned = (rows + tileRows - g.crossover) / tileRows * tileRows
+	}
+	for r := range max(rows, crowned) {
+		b.sums[r] = o.base
+	}
+	nodes, leaves := g.layout.nodes, g.layout.leaves
+	if crowned > 0 {
+		for _, run := range o.runs {
+			g.routines.crowns[run.height](run.crowns, nodes, leaves, b.tiles, g.encoder.size, b.sums[:crowned])
+		}
+	}
+	for i := 0; crowned < rows && i < len(o.octets); i++ {
+		for r := crowned; r < rows; r += tileRows {
+			g.routines.walk(&o.octets[i], nodes, leaves, g.tile(b, r), b.sums[r:min(r+tileRows, rows)])
 		}
 	}
 }

@@ -6,9 +6,15 @@ import (
 	"math"
 )
 
-// MaxDepth is the most splits that a path from a root to a leaf may hold.
-// Boosted trees seldom pass 30, and fully grown forests 100.
-const MaxDepth = 512
+const (
+	// MaxDepth is the most splits that a path from a root to a leaf may hold.
+	// Boosted trees seldom pass 30, and fully grown forests 100.
+	MaxDepth = 512
+	// MaxTreeNodes is the most nodes in one tree.
+	MaxTreeNodes = 1 << 22
+	// MaxNodes is the most nodes in all trees together.
+	MaxNodes = 1 << 26
+)
 
 // Validate reports the first reason why e cannot be scored. Nodes that no path
 // from a root reaches are ignored, as a pruned tree keeps them.
@@ -24,6 +30,9 @@ func (e *Ensemble) Validate() error {
 			return fmt.Errorf("output %d: base margin %v is not a finite float32", k, base)
 		}
 	}
+	if n := e.nodeCount(); n > MaxNodes {
+		return fmt.Errorf("the model has %d nodes, over the limit of %d", n, MaxNodes)
+	}
 	for i := range e.Trees {
 		if err := e.validateTree(&e.Trees[i]); err != nil {
 			return fmt.Errorf("tree %d: %w", i, err)
@@ -32,12 +41,23 @@ func (e *Ensemble) Validate() error {
 	return nil
 }
 
+func (e *Ensemble) nodeCount() int {
+	n := 0
+	for _, t := range e.Trees {
+		n += len(t.Nodes)
+	}
+	return n
+}
+
 func (e *Ensemble) validateTree(t *Tree) error {
 	if t.Output < 0 || t.Output >= len(e.Base) {
 		return fmt.Errorf("output %d is not among the model's %d", t.Output, len(e.Base))
 	}
 	if len(t.Nodes) == 0 {
 		return errors.New("it has no nodes")
+	}
+	if len(t.Nodes) > MaxTreeNodes {
+		return fmt.Errorf("it has %d nodes, over the limit of %d", len(t.Nodes), MaxTreeNodes)
 	}
 	for i, set := range t.Sets {
 		for j := 1; j < len(set); j++ {
