@@ -1,0 +1,159 @@
+package modelfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const space = " \t\r\n"
+
+// XGBoost and Python write NaN and Infinity bare, which JSON forbids. These
+// stand in for them, at the same length so that offsets in errors stay true.
+const (
+	nanStandIn      = `"?"`
+	infinityStandIn = "1e999999"
+)
+
+// jsonDecoder is a decoder over jsontext.
+type jsonDecoder struct{ *jsontext.Decoder }
+
+func newJSONDecoder(data []byte) jsonDecoder {
+	return jsonDecoder{jsontext.NewDecoder(bytes.NewBuffer(legalize(data)))}
+}
+
+// legalize returns data, or a copy with stand-ins for NaN and Infinity.
+func legalize(data []byte) []byte {
+	if !bytes.Contains(data, []byte("NaN")) && !bytes.Contains(data, []byte("Infinity")) {
+		return data
+	}
+	data = bytes.Clone(data)
+	quoted := false
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '"':
+			quoted = !quoted
+		case c == '\\':
+			i++
+		case c == 'N' && !quoted && bytes.HasPrefix(data[i:], []byte("NaN")):
+			i += copy(data[i:], nanStandIn) - 1
+		case c == 'I' && !quoted && bytes.HasPrefix(data[i:], []byte("Infinity")):
+			i += copy(data[i:], infinityStandIn) - 1
+		}
+	}
+	return data
+}
+
+func (d jsonDecoder) expect(kind jsontext.Kind, want string) (jsontext.Token, error) {
+	token, err := d.ReadToken()
+	if err == nil && token.Kind() != kind {
+		err = fmt.Errorf("byte %d: found %v where %s should be", d.InputOffset(), token.Kind(), want)
+	}
+	return token, err
+}
+
+func (d jsonDecoder) Text() (string, error) {
+	token, err := d.expect('"', "a string")
+	if err != nil {
+		return "", err
+	}
+	return token.String(), nil
+}
+
+func (d jsonDecoder) elements(opening, closing jsontext.Kind, want string, visit func() error) error {
+	_, err := d.expect(opening, want)
+	for err == nil && d.PeekKind() != closing {
+		err = visit()
+	}
+	if err == nil {
+		_, err = d.ReadToken()
+	}
+	return err
+}
+
+func (d jsonDecoder) Object(member func(key string) error) error {
+	return d.elements('{', '}', "an object", func() error {
+		key, err := d.Text()
+		if err != nil {
+			return err
+		}
+		return member(key)
+	})
+}
+
+func (d jsonDecoder) Array(element func() error) error {
+	return d.elements('[', ']', "an array", element)
+}
+
+func (d jsonDecoder) Number() (float64, error) {
+	value, err := d.ReadValue()
+	if err != nil {
+		return 0, err
+	}
+	return parseNumber(value)
+}
+
+// Numbers splits the array itself, which takes half the time of reading tokens.
+func (d jsonDecoder) Numbers(dst []float64) ([]float64, error) {
+	value, err := d.ReadValue()
+	if err != nil {
+		return nil, err
+	}
+	if value.Kind() != '[' {
+		return nil, fmt.Errorf("byte %d: found %v where an array should be", d.InputOffset(), value.Kind())
+	}
+	list := bytes.TrimSpace(value[1 : len(value)-1])
+	if len(list) == 0 {
+		return dst, nil
+	}
+	dst = slices.Grow(dst, bytes.Count(list, []byte(","))+1)
+	for item := range bytes.SplitSeq(list, []byte(",")) {
+		v, err := parseNumber(bytes.TrimSpace(item))
+		if err != nil {
+			return nil, err
+		}
+		dst = append(dst, v)
+	}
+	return dst, nil
+}
+
+// parseNumber reads a whole number exactly, and any other as the float32 that
+// XGBoost holds: rounding to float64 first could land one step away.
+func parseNumber(text []byte) (float64, error) {
+	switch string(text) {
+	case nanStandIn:
+		return math.NaN(), nil
+	case "true":
+		return 1, nil
+	case "false":
+		return 0, nil
+	}
+	bits := 64
+	if slices.ContainsFunc(text, func(c byte) bool { return c == '.' || c > '9' }) {
+		bits = 32
+	}
+	v, err := strconv.ParseFloat(string(text), bits)
+	if err != nil && !errors.Is(err, strconv.ErrRange) {
+		return 0, fmt.Errorf("found %.40q where a number should be", string(text))
+	}
+	return v, nil
+}
+
+func (d jsonDecoder) Skip() error {
+	_, err := d.ReadValue()
+	return err
+}
+
+func (d jsonDecoder) End() error {
+	end := d.InputOffset()
+	if _, err := d.ReadToken(); !errors.Is(err, io.EOF) {
+		return fmt.Errorf("byte %d: data follows the end of the document", end)
+	}
+	return nil
+}
