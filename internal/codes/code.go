@@ -20,6 +20,9 @@ const (
 	NoCode
 )
 
+// WellFormed reports whether the code shows that its system is in use.
+func (s Status) WellFormed() bool { return s == Valid || s == RuledOut }
+
 // Code is a code with its spelling settled.
 type Code struct {
 	System System

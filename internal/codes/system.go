@@ -147,6 +147,10 @@ func (s System) Kind() Kind { return builtIn[s].kind }
 // General reports whether s may code data of any kind.
 func (s System) General() bool { return s == SNOMED || s.Kind() == Other }
 
+// Lasts reports whether an event of s runs from its date to its end. Only a
+// medication does, which a general system may code too.
+func (s System) Lasts() bool { return s.Kind() == Medications || s.General() }
+
 // Covers lists the systems whose events a recipe's s reads. An edition of
 // ICD-10 reads events that name no edition, but not those of another.
 func (s System) Covers() []System {

@@ -1,0 +1,281 @@
+package records
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/accrual/accrual/internal/records/table"
+	"github.com/accrual/accrual/internal/suggest"
+)
+
+// RowSpec says what to read from a ready table.
+type RowSpec struct {
+	Columns []string
+	// Labels gives the categories of the columns that hold text. A cell's value
+	// is its label's position.
+	Labels map[string][]string
+	// Unnamed says that f0, f1, … in Columns stand for positions. A header
+	// without those names gives its columns in order, less those that match by
+	// name.
+	Unnamed bool
+	// Exposure names a further column, or is empty.
+	Exposure         string
+	ExposureRequired bool
+}
+
+// Rows is part of a ready table.
+type Rows struct {
+	// IDs are row numbers from 1 when the table has no id column.
+	IDs []string
+	// Values is row-major in the order of RowSpec.Columns. NaN is missing.
+	Values []float64
+	// Exposure is nil without the column.
+	Exposure []float64
+}
+
+// ChunkRows is how many rows of this width make a chunk that fits a gRPC message.
+func ChunkRows(columns int) int { return max(1, min(4096, batchBytes/(8*max(1, columns)))) }
+
+// Rows streams a ready table in chunks, each the receiver's to keep.
+func (in *Input) Rows(ctx context.Context, spec RowSpec, emit func(*Rows) error) (*Account, error) {
+	if !in.IsTable() {
+		return &Account{}, fmt.Errorf("%s is a folder, but the model takes a ready table of its features", in.path)
+	}
+	return readRows(ctx, *in.one, in.options, spec, emit)
+}
+
+// ReadRows reads a whole ready table from memory. Errors call it name.
+func ReadRows(name string, data []byte, spec RowSpec) (*Rows, error) {
+	source := table.Source{Name: name, Open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }}
+	all := &Rows{}
+	_, err := readRows(context.Background(), source, Options{}, spec, func(rows *Rows) error {
+		all.IDs = append(all.IDs, rows.IDs...)
+		all.Values = append(all.Values, rows.Values...)
+		all.Exposure = append(all.Exposure, rows.Exposure...)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+// readyTable is a ready table being read.
+type readyTable struct {
+	*table.Reader
+	id, exposure int
+	columns      []int
+	// labels is nil for a column of numbers.
+	labels []*labels
+
+	emit  func(*Rows) error
+	chunk *Rows
+	// count is the rows so far, and idBytes the length of this chunk's ids.
+	count, idBytes int
+}
+
+func readRows(ctx context.Context, source table.Source, o Options, spec RowSpec, emit func(*Rows) error) (*Account, error) {
+	account := &Account{}
+	names := append([]string{"id", spec.Exposure}, spec.Columns...)
+	r, err := open(source, o, names, account)
+	if err != nil {
+		return account, err
+	}
+	defer r.Close()
+	t, err := findReadyColumns(r, names, spec, account)
+	if err != nil {
+		return account, err
+	}
+	t.emit = func(rows *Rows) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return emit(rows)
+	}
+	var noID tally
+	for t.Next() {
+		// Without ids, a row of empty cells must keep its number.
+		for ; t.id < 0 && t.Bare > 0; t.Bare-- {
+			if err := t.add(true); err != nil {
+				return account, err
+			}
+		}
+		if t.id >= 0 && len(t.Cell(t.id)) == 0 {
+			noID.add(t.Line())
+		}
+		if err := t.add(false); err != nil {
+			return account, err
+		}
+	}
+	if err := t.Err(); err != nil {
+		return account, err
+	}
+	account.report(r, noID, "row", "kept %s with no id")
+	if t.id < 0 && t.Bare > 0 {
+		account.say("%s: skipped %s at the end; add an id column to score rows with no values", source.Name, plural(t.Bare, "empty row"))
+	}
+	if t.count == 0 {
+		account.say("%s has no rows", source.Name)
+	}
+	if t.chunk == nil {
+		return account, nil
+	}
+	return account, t.emit(t.chunk)
+}
+
+func findReadyColumns(r *table.Reader, names []string, spec RowSpec, account *Account) (*readyTable, error) {
+	c, err := r.Columns(names...)
+	if err != nil {
+		return nil, err
+	}
+	t := &readyTable{Reader: r, id: c[0], exposure: c[1], columns: c[2:], labels: make([]*labels, len(spec.Columns))}
+	if t.exposure < 0 && spec.ExposureRequired {
+		return nil, r.Lacks(spec.Exposure, ", which holds the model's exposure")
+	}
+	unused := r.Unused()
+	if spec.Unnamed {
+		if unused, err = t.takeInOrder(spec.Columns, unused); err != nil {
+			return nil, err
+		}
+	}
+	var absent []string
+	numbers := []int{t.exposure}
+	for i, name := range spec.Columns {
+		switch {
+		case t.columns[i] < 0:
+			absent = append(absent, name)
+		case len(spec.Labels[name]) > 0:
+			t.labels[i] = newLabels(spec.Labels[name])
+		default:
+			numbers = append(numbers, t.columns[i])
+		}
+	}
+	if len(absent) > 1 {
+		return nil, fmt.Errorf("%w; also absent: %s", r.Lacks(absent[0], modelReads), table.List(absent[1:]))
+	} else if len(absent) == 1 {
+		return nil, r.Lacks(absent[0], modelReads)
+	}
+	r.Numbers(numbers...)
+	account.unused(r, r.Names(unused))
+	return t, nil
+}
+
+// takeInOrder gives the spare columns to f0, f1, … when the header has none of
+// those names, and returns the columns that are still spare.
+func (t *readyTable) takeInOrder(names []string, spare []int) ([]int, error) {
+	var wanted []int
+	for i, name := range names {
+		if number, ok := strings.CutPrefix(name, "f"); ok && number != "" && strings.Trim(number, "0123456789") == "" {
+			if t.columns[i] >= 0 {
+				return spare, nil
+			}
+			wanted = append(wanted, i)
+		}
+	}
+	if len(wanted) == 0 {
+		return spare, nil
+	}
+	header := t.Names(spare)
+	if len(spare) != len(wanted) {
+		return nil, fmt.Errorf("%s: the model takes %s with no names, but the table has %s (%s): give exactly its features in order, or name them f0, f1, …",
+			t.Place(t.HeaderLine()), plural(len(wanted), "feature"), plural(len(spare), "column"), table.List(header))
+	}
+	for n, name := range header {
+		// pandas numbers the columns of a bare matrix. Other numbers are data.
+		if _, ok := table.ParseNumber(name); ok && (name != strconv.Itoa(n) || len(header) < 3) {
+			return nil, fmt.Errorf("%s: the first row holds numbers: add a header above it, such as f0,f1,…", t.Place(t.HeaderLine()))
+		}
+		t.columns[wanted[n]] = spare[n]
+	}
+	return nil, nil
+}
+
+// add appends this row, or an empty one, and emits the chunk when it is full.
+func (t *readyTable) add(empty bool) error {
+	size := ChunkRows(len(t.columns))
+	if t.chunk == nil {
+		t.chunk, t.idBytes = &Rows{IDs: make([]string, 0, size), Values: make([]float64, 0, size*len(t.columns))}, 0
+	}
+	t.count++
+	id, exposure := string(t.Cell(t.id)), math.NaN()
+	if t.id < 0 {
+		id = strconv.Itoa(t.count)
+	}
+	c := t.chunk
+	c.Values = c.Values[:len(c.Values)+len(t.columns)]
+	values := c.Values[len(c.Values)-len(t.columns):]
+	if empty {
+		for i := range values {
+			values[i] = math.NaN()
+		}
+	} else {
+		var err error
+		if exposure, err = t.read(values); err != nil {
+			return err
+		}
+	}
+	c.IDs = append(c.IDs, id)
+	if t.exposure >= 0 {
+		c.Exposure = append(c.Exposure, exposure)
+	}
+	if t.idBytes += len(id); len(c.IDs) < size && t.idBytes < batchBytes/4 {
+		return nil
+	}
+	t.chunk = nil
+	return t.emit(c)
+}
+
+func (t *readyTable) read(values []float64) (exposure float64, err error) {
+	if err := checkTotal(t.Reader, t.id); err != nil {
+		return 0, err
+	}
+	for i, column := range t.columns {
+		if t.labels[i] == nil {
+			values[i], err = t.Number(column)
+		} else if values[i], err = t.labels[i].position(t.Cell(column)); err != nil {
+			err = t.Fault(column, err)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	return t.Number(t.exposure)
+}
+
+// labels are the categories of one column.
+type labels struct {
+	names []string
+	// folded is -1 for labels that differ only in case.
+	exact, folded map[string]int
+}
+
+func newLabels(names []string) *labels {
+	l := &labels{names: names, exact: map[string]int{}, folded: map[string]int{}}
+	for i, name := range names {
+		l.exact[name] = i
+		key := strings.ToLower(strings.TrimSpace(name))
+		if _, ok := l.folded[key]; ok {
+			i = -1
+		}
+		l.folded[key] = i
+	}
+	return l
+}
+
+func (l *labels) position(cell []byte) (float64, error) {
+	if i, ok := l.exact[string(cell)]; ok {
+		return float64(i), nil
+	}
+	if i, ok := l.folded[strings.ToLower(string(cell))]; ok && i >= 0 {
+		return float64(i), nil
+	}
+	if table.Missing(cell) {
+		return math.NaN(), nil
+	}
+	return 0, fmt.Errorf("is not a category of the model%s: write one of %s, or leave it empty", suggest.Hint(string(cell), l.names), table.List(l.names))
+}

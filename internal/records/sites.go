@@ -1,0 +1,141 @@
+package records
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/internal/recipe"
+	"github.com/accrual/accrual/internal/records/table"
+)
+
+// ErrMonths is the cause of a fault in a site's months. Its text follows the value.
+var ErrMonths = errors.New("is not a length of time: give months of 0 or more")
+
+// Sites reads a plan: one row for each site in a study. Each batch is the
+// receiver's to keep.
+func (in *Input) Sites(ctx context.Context, needs Needs, emit func([]*accrualv1.Site) error) (*Account, error) {
+	account := &Account{}
+	if !in.IsTable() {
+		return account, fmt.Errorf("%s is a folder, but a plan of sites is one table", in.path)
+	}
+	names := append([]string{"site", "id", recipe.Study, "opened", recipe.Months}, needs.Fields...)
+	r, err := open(*in.one, in.options, names, account)
+	if err != nil {
+		return account, err
+	}
+	defer r.Close()
+	t, err := findSiteColumns(r, names, needs)
+	if err != nil {
+		return account, err
+	}
+	var (
+		batch []*accrualv1.Site
+		size  int
+		noID  tally
+	)
+	for t.Next() {
+		if err := ctx.Err(); err != nil {
+			return account, err
+		}
+		site, err := t.read()
+		if err != nil {
+			return account, err
+		}
+		if site.GetId() == "" {
+			noID.add(t.Line())
+		}
+		batch = append(batch, site)
+		if size += proto.Size(site); len(batch) == batchSubjects || size > batchBytes {
+			if err := emit(batch); err != nil {
+				return account, err
+			}
+			batch, size = nil, 0
+		}
+	}
+	account.report(r, noID, "row", "kept %s with no site")
+	if err := t.Err(); err != nil || len(batch) == 0 {
+		return account, err
+	}
+	return account, emit(batch)
+}
+
+// siteTable is a plan with its columns found.
+type siteTable struct {
+	*table.Reader
+	id, study, opened, months int
+	covariates, attributes    []namedColumn
+}
+
+type namedColumn struct {
+	name   string
+	column int
+}
+
+func findSiteColumns(r *table.Reader, names []string, needs Needs) (*siteTable, error) {
+	c, err := r.Columns(names...)
+	if err != nil {
+		return nil, err
+	}
+	t := &siteTable{Reader: r, id: c[0], study: c[2], opened: c[3], months: c[4]}
+	if t.id < 0 {
+		if t.id = c[1]; t.id < 0 {
+			return nil, r.Lacks("site", ` or "id"`)
+		}
+	}
+	numbers := []int{t.months}
+	for i, name := range needs.Fields {
+		column := c[5+i]
+		if fixed := slices.Index(names[:5], name); fixed >= 0 {
+			column = c[fixed]
+		}
+		switch {
+		case column < 0:
+			return nil, r.Lacks(name, modelReads)
+		case name == recipe.Study, name == recipe.Months:
+		case slices.Contains(needs.Numbers, name):
+			t.covariates, numbers = append(t.covariates, namedColumn{name, column}), append(numbers, column)
+		default:
+			t.attributes = append(t.attributes, namedColumn{name, column})
+		}
+	}
+	r.Dates(t.opened)
+	r.Numbers(numbers...)
+	return t, nil
+}
+
+func (t *siteTable) read() (*accrualv1.Site, error) {
+	if err := checkTotal(t.Reader, t.id); err != nil {
+		return nil, err
+	}
+	opened, err := t.Date(t.opened)
+	if err != nil {
+		return nil, err
+	}
+	site := &accrualv1.Site{
+		Id: string(t.Cell(t.id)), Study: string(t.Cell(t.study)), Opened: opened.String(),
+		Covariates: make(map[string]float64, len(t.covariates)), Attributes: make(map[string]string, len(t.attributes)),
+	}
+	switch months, err := t.Number(t.months); {
+	case err != nil:
+		return nil, err
+	case months < 0:
+		return nil, t.Fault(t.months, ErrMonths)
+	case !math.IsNaN(months):
+		site.Months = &months
+	}
+	for _, c := range t.covariates {
+		if site.Covariates[c.name], err = t.Number(c.column); err != nil {
+			return nil, err
+		}
+	}
+	for _, c := range t.attributes {
+		site.Attributes[c.name] = string(t.Cell(c.column))
+	}
+	return site, nil
+}

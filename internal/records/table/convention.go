@@ -1,0 +1,115 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// convention is one of two ways to write values, which a whole file shares.
+type convention struct {
+	flag  string
+	names [2]string
+	// chosen is the position in names, or open.
+	chosen int
+	// line is where the file settled it, or 0 when the flag did.
+	line int
+	// columns are those that follow it.
+	columns []int
+}
+
+const open = -1
+
+var (
+	dateOrder   = convention{flag: "--date-order", names: [2]string{"dmy", "mdy"}, chosen: open}
+	decimalMark = convention{flag: "--decimal", names: [2]string{"point", "comma"}, chosen: open}
+)
+
+func (c convention) choose(name string) (convention, error) {
+	for i := range c.names {
+		if strings.EqualFold(name, c.names[i]) {
+			c.chosen = i
+		}
+	}
+	if name != "" && c.chosen == open {
+		return c, fmt.Errorf("%s must be %s or %s, not %q", c.flag, c.names[0], c.names[1], name)
+	}
+	return c, nil
+}
+
+// readings is a cell's value under each way of writing, where it has one.
+type readings[T comparable] struct {
+	value [2]T
+	ok    [2]bool
+}
+
+// only returns the one way in which the cell can be read, or open.
+func (v readings[T]) only() int {
+	switch v.ok {
+	case [2]bool{true, false}:
+		return 0
+	case [2]bool{false, true}:
+		return 1
+	}
+	return open
+}
+
+// decide gives the value of a cell that has at least one reading. Where the
+// two differ, it looks through the file for a cell that has only one.
+func decide[T comparable](r *Reader, c *convention, column int, v readings[T], read func([]byte) readings[T]) (T, error) {
+	var none T
+	if v.only() == open && v.value[0] == v.value[1] {
+		return v.value[0], nil
+	}
+	if c.chosen == open {
+		c.chosen, c.line = v.only(), r.Line()
+	}
+	if c.chosen == open {
+		err := r.reread(func(line int, cells [][]byte) bool {
+			for _, i := range c.columns {
+				if i < len(cells) && c.chosen == open {
+					c.chosen, c.line = read(cells[i]).only(), line
+				}
+			}
+			return c.chosen == open
+		})
+		if err != nil {
+			return none, err
+		}
+	}
+	switch {
+	case c.chosen == open:
+		return none, r.Fault(column, fmt.Errorf("can be read as %v or as %v, and no row settles which: pass %s %s or %s %s",
+			v.value[0], v.value[1], c.flag, c.names[0], c.flag, c.names[1]))
+	case v.ok[c.chosen]:
+		return v.value[c.chosen], nil
+	case c.line == 0:
+		return none, r.Fault(column, fmt.Errorf("does not fit %s %s", c.flag, c.names[c.chosen]))
+	}
+	return none, r.Fault(column, fmt.Errorf("fits only %s %s, but line %d fits only %s: write the whole file one way",
+		c.flag, c.names[1-c.chosen], c.line, c.names[c.chosen]))
+}
+
+// reread visits the rows from the header on, while visit returns true.
+func (r *Reader) reread(visit func(line int, cells [][]byte) bool) error {
+	var text io.Reader = bytes.NewReader(r.head)
+	if !r.source.Pipe {
+		again, file, err := r.open()
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		text = again
+	}
+	if _, err := io.CopyN(io.Discard, text, int64(r.layout.offset)); err != nil {
+		return fmt.Errorf("%s: %w", r.source.Name, err)
+	}
+	s := scanner{source: text, separator: r.layout.separator, lines: r.layout.lines}
+	for s.scan(); s.scan(); {
+		if !visit(s.line, s.cells) {
+			break
+		}
+	}
+	return nil
+}
