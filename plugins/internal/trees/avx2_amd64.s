@@ -4,7 +4,7 @@
 #include "textflag.h"
 
 // func rank8AVX2(scales []scale, keys []float32, x []float32, width int, rows int, zeroIsMissing bool, tile []int8)
-// Requires: AVX, POPCNT
+// Requires: AVX, AVX2, POPCNT
 TEXT ·rank8AVX2(SB), NOSPLIT, $0-120
 	MOVB   zeroIsMissing+88(FP), AL
 	TESTB  AL, AL
@@ -26,11 +26,7 @@ dense_scale:
 	MOVQ    tile_base+96(FP), R8
 	MOVL    scale_low+0(AX), R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    tile_base+96(FP), R9
-	MOVL    scale_high+0(AX), R10
-	LEAQ    (R9)(R10*1), R9
 	ADDQ    BX, R8
-	ADDQ    BX, R9
 	NEGQ    BX
 	VMOVUPS (SI), Y0
 
@@ -42,15 +38,12 @@ dense_row:
 	POPCNTL      SI, SI
 	ADDL         $-128, SI
 	MOVB         SI, (R8)(BX*1)
-	DECL         SI
-	MOVB         SI, (R9)(BX*1)
 	INCQ         BX
 	JNZ          dense_row
 	LEAQ         scale__size+0(AX), AX
 	DECQ         CX
 	JNZ          dense_scale
-	VZEROUPPER
-	RET
+	JMP          ranked
 
 sparse:
 	MOVQ   scales_base+0(FP), AX
@@ -70,11 +63,7 @@ sparse_scale:
 	MOVQ    tile_base+96(FP), R8
 	MOVL    scale_low+0(AX), R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    tile_base+96(FP), R9
-	MOVL    scale_high+0(AX), R10
-	LEAQ    (R9)(R10*1), R9
 	ADDQ    BX, R8
-	ADDQ    BX, R9
 	NEGQ    BX
 	VMOVUPS (SI), Y1
 
@@ -88,13 +77,26 @@ sparse_row:
 	POPCNTL      SI, SI
 	ADDL         $-128, SI
 	MOVB         SI, (R8)(BX*1)
-	DECL         SI
-	MOVB         SI, (R9)(BX*1)
 	INCQ         BX
 	JNZ          sparse_row
 	LEAQ         scale__size+0(AX), AX
 	DECQ         CX
 	JNZ          sparse_scale
+
+ranked:
+	MOVQ     scales_base+0(FP), AX
+	MOVQ     scales_len+8(FP), CX
+	MOVQ     tile_base+96(FP), DX
+	VPCMPEQB Y0, Y0, Y0
+
+high:
+	MOVL    scale_low+0(AX), BX
+	VPADDB  (DX)(BX*1), Y0, Y1
+	MOVL    scale_high+0(AX), BX
+	VMOVDQU Y1, (DX)(BX*1)
+	LEAQ    scale__size+0(AX), AX
+	DECQ    CX
+	JNZ     high
 	VZEROUPPER
 	RET
 
@@ -121,11 +123,7 @@ dense_scale:
 	MOVQ    tile_base+96(FP), R8
 	MOVL    scale_low+0(AX), R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    tile_base+96(FP), R9
-	MOVL    scale_high+0(AX), R10
-	LEAQ    (R9)(R10*1), R9
 	ADDQ    BX, R8
-	ADDQ    BX, R9
 	NEGQ    BX
 	VMOVUPS (SI), Y0
 	VMOVUPS 32(SI), Y1
@@ -141,15 +139,12 @@ dense_row:
 	SHRL         $0x01, SI
 	ADDL         $-128, SI
 	MOVB         SI, (R8)(BX*1)
-	DECL         SI
-	MOVB         SI, (R9)(BX*1)
 	INCQ         BX
 	JNZ          dense_row
 	LEAQ         scale__size+0(AX), AX
 	DECQ         CX
 	JNZ          dense_scale
-	VZEROUPPER
-	RET
+	JMP          ranked
 
 sparse:
 	MOVQ   scales_base+0(FP), AX
@@ -169,11 +164,7 @@ sparse_scale:
 	MOVQ    tile_base+96(FP), R8
 	MOVL    scale_low+0(AX), R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    tile_base+96(FP), R9
-	MOVL    scale_high+0(AX), R10
-	LEAQ    (R9)(R10*1), R9
 	ADDQ    BX, R8
-	ADDQ    BX, R9
 	NEGQ    BX
 	VMOVUPS (SI), Y1
 	VMOVUPS 32(SI), Y2
@@ -191,13 +182,26 @@ sparse_row:
 	SHRL         $0x01, SI
 	ADDL         $-128, SI
 	MOVB         SI, (R8)(BX*1)
-	DECL         SI
-	MOVB         SI, (R9)(BX*1)
 	INCQ         BX
 	JNZ          sparse_row
 	LEAQ         scale__size+0(AX), AX
 	DECQ         CX
 	JNZ          sparse_scale
+
+ranked:
+	MOVQ     scales_base+0(FP), AX
+	MOVQ     scales_len+8(FP), CX
+	MOVQ     tile_base+96(FP), DX
+	VPCMPEQB Y0, Y0, Y0
+
+high:
+	MOVL    scale_low+0(AX), BX
+	VPADDB  (DX)(BX*1), Y0, Y1
+	MOVL    scale_high+0(AX), BX
+	VMOVDQU Y1, (DX)(BX*1)
+	LEAQ    scale__size+0(AX), AX
+	DECQ    CX
+	JNZ     high
 	VZEROUPPER
 	RET
 
@@ -224,11 +228,7 @@ dense_scale:
 	MOVQ    tile_base+96(FP), R8
 	MOVL    scale_low+0(AX), R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    tile_base+96(FP), R9
-	MOVL    scale_high+0(AX), R10
-	LEAQ    (R9)(R10*1), R9
 	ADDQ    BX, R8
-	ADDQ    BX, R9
 	NEGQ    BX
 	VMOVUPS -64(SI), Y0
 	VMOVUPS -32(SI), Y1
@@ -239,27 +239,24 @@ dense_row:
 	VCMPPS       $0x1d, Y0, Y2, Y3
 	VCMPPS       $0x1d, Y1, Y2, Y4
 	VPACKSSDW    Y4, Y3, Y3
+	VPMOVMSKB    Y3, R9
+	POPCNTL      R9, R9
+	SHLL         $0x03, R9
+	VCMPPS       $0x1d, (SI)(R9*4), Y2, Y3
+	VCMPPS       $0x1d, 32(SI)(R9*4), Y2, Y2
+	VPACKSSDW    Y2, Y3, Y3
 	VPMOVMSKB    Y3, R10
 	POPCNTL      R10, R10
-	SHLL         $0x03, R10
-	VCMPPS       $0x1d, (SI)(R10*4), Y2, Y3
-	VCMPPS       $0x1d, 32(SI)(R10*4), Y2, Y2
-	VPACKSSDW    Y2, Y3, Y3
-	VPMOVMSKB    Y3, R11
-	POPCNTL      R11, R11
-	SHRL         $0x01, R11
-	ADDL         R10, R11
-	ADDL         $-128, R11
-	MOVB         R11, (R8)(BX*1)
-	DECL         R11
-	MOVB         R11, (R9)(BX*1)
+	SHRL         $0x01, R10
+	ADDL         R9, R10
+	ADDL         $-128, R10
+	MOVB         R10, (R8)(BX*1)
 	INCQ         BX
 	JNZ          dense_row
 	LEAQ         scale__size+0(AX), AX
 	DECQ         CX
 	JNZ          dense_scale
-	VZEROUPPER
-	RET
+	JMP          ranked
 
 sparse:
 	MOVQ   scales_base+0(FP), AX
@@ -279,11 +276,7 @@ sparse_scale:
 	MOVQ    tile_base+96(FP), R8
 	MOVL    scale_low+0(AX), R9
 	LEAQ    (R8)(R9*1), R8
-	MOVQ    tile_base+96(FP), R9
-	MOVL    scale_high+0(AX), R10
-	LEAQ    (R9)(R10*1), R9
 	ADDQ    BX, R8
-	ADDQ    BX, R9
 	NEGQ    BX
 	VMOVUPS -64(SI), Y1
 	VMOVUPS -32(SI), Y2
@@ -296,25 +289,38 @@ sparse_row:
 	VCMPPS       $0x1d, Y1, Y3, Y4
 	VCMPPS       $0x1d, Y2, Y3, Y5
 	VPACKSSDW    Y5, Y4, Y4
+	VPMOVMSKB    Y4, R9
+	POPCNTL      R9, R9
+	SHLL         $0x03, R9
+	VCMPPS       $0x1d, (SI)(R9*4), Y3, Y4
+	VCMPPS       $0x1d, 32(SI)(R9*4), Y3, Y3
+	VPACKSSDW    Y3, Y4, Y4
 	VPMOVMSKB    Y4, R10
 	POPCNTL      R10, R10
-	SHLL         $0x03, R10
-	VCMPPS       $0x1d, (SI)(R10*4), Y3, Y4
-	VCMPPS       $0x1d, 32(SI)(R10*4), Y3, Y3
-	VPACKSSDW    Y3, Y4, Y4
-	VPMOVMSKB    Y4, R11
-	POPCNTL      R11, R11
-	SHRL         $0x01, R11
-	ADDL         R10, R11
-	ADDL         $-128, R11
-	MOVB         R11, (R8)(BX*1)
-	DECL         R11
-	MOVB         R11, (R9)(BX*1)
+	SHRL         $0x01, R10
+	ADDL         R9, R10
+	ADDL         $-128, R10
+	MOVB         R10, (R8)(BX*1)
 	INCQ         BX
 	JNZ          sparse_row
 	LEAQ         scale__size+0(AX), AX
 	DECQ         CX
 	JNZ          sparse_scale
+
+ranked:
+	MOVQ     scales_base+0(FP), AX
+	MOVQ     scales_len+8(FP), CX
+	MOVQ     tile_base+96(FP), DX
+	VPCMPEQB Y0, Y0, Y0
+
+high:
+	MOVL    scale_low+0(AX), BX
+	VPADDB  (DX)(BX*1), Y0, Y1
+	MOVL    scale_high+0(AX), BX
+	VMOVDQU Y1, (DX)(BX*1)
+	LEAQ    scale__size+0(AX), AX
+	DECQ    CX
+	JNZ     high
 	VZEROUPPER
 	RET
 
@@ -1551,67 +1557,278 @@ level:
 	JNZ     row
 	RET
 
-// func sweepAVX2(forks []fork, routes []uint64, row int, beliefs []belief, slots []lanes, shares []lanes)
+// func routeAVX2(turns []turn, tile []int8, rows int, routes []uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·routeAVX2(SB), NOSPLIT, $0-80
+	MOVQ turns_base+0(FP), AX
+	MOVQ turns_len+8(FP), CX
+	MOVQ tile_base+24(FP), DX
+	MOVQ routes_base+56(FP), BX
+	MOVQ routes_base+56(FP), SI
+	MOVQ $0x5555555555555555, DI
+
+turn:
+	MOVL         turn_test+test_column+0(AX), R8
+	VPBROADCASTB turn_test+test_cut+0(AX), Y0
+	VPERMQ       $0xd8, (DX)(R8*1), Y1
+	VPCMPGTB     Y0, Y1, Y1
+	VPUNPCKLBW   Y1, Y1, Y0
+	VPMOVMSKB    Y0, R8
+	VPUNPCKHBW   Y1, Y1, Y0
+	VPMOVMSKB    Y0, R9
+	SHLQ         $0x20, R9
+	ORQ          R9, R8
+	MOVL         turn_earlier+0(AX), R9
+	MOVL         turn_side+0(AX), R10
+	SHRXQ        R10, (BX)(R9*8), R9
+	ANDQ         DI, R9
+	ANDQ         R9, R8
+	ADDQ         R8, R9
+	ADDQ         $0x08, SI
+	MOVQ         R9, (SI)
+	LEAQ         turn__size+0(AX), AX
+	DECQ         CX
+	JNZ          turn
+	VZEROUPPER
+	RET
+
+// func sweep1AVX2(gr *grove, w *sheet, row int, shares []lanes)
 // Requires: AVX, BMI2, FMA3
-TEXT ·sweepAVX2(SB), NOSPLIT, $0-128
-	MOVQ forks_base+0(FP), AX
-	MOVQ routes_base+24(FP), CX
-	MOVQ row+48(FP), DX
-	MOVQ beliefs_base+56(FP), BX
-	MOVQ slots_base+80(FP), SI
-	MOVQ shares_base+104(FP), DI
-	MOVQ forks_len+8(FP), R9
-	ADDQ DX, DX
-	SHLQ $0x05, R9
-	ADDQ SI, R9
-	MOVQ SI, R8
+TEXT ·sweep1AVX2(SB), NOSPLIT, $16-48
+	MOVQ   gr+0(FP), AX
+	MOVQ   w+8(FP), CX
+	MOVQ   grove_forks+0(AX), DX
+	MOVQ   sheet_routes+0(CX), BX
+	MOVQ   sheet_slots+0(CX), SI
+	MOVQ   sheet_beliefs+0(CX), DI
+	MOVQ   sheet_slots+0(CX), CX
+	MOVQ   shares_base+24(FP), R8
+	MOVQ   row+16(FP), R9
+	ADDQ   R9, R9
+	MOVQ   grove_branches+0(AX), R10
+	MOVQ   grove_forks+8(AX), AX
+	IMUL3Q $0x20, R10, R10
+	ADDQ   CX, R10
+	IMUL3Q $0x20, AX, AX
+	ADDQ   CX, AX
+	LEAQ   -fork__size+0(DX), DX
+	JMP    down_check
 
 down:
-	ADDQ         $0x20, R8
-	MOVL         fork_belief+0(AX), R11
-	SHRXQ        DX, (CX), R10
-	ANDL         $0x03, R10
-	VBROADCASTSD fork_pull+0(AX)(R10*8), Y0
-	VBROADCASTSD fork_pull+16(AX), Y1
-	VFMSUB231PD  belief_known+0(BX)(R11*1), Y0, Y1
-	VMOVUPD      (R8), Y0
+	LEAQ         fork__size+0(DX), DX
+	ADDQ         $+8, BX
+	ADDQ         $+32, SI
+	MOVL         fork_belief+0(DX), R12
+	SHRXQ        R9, (BX), R11
+	ANDL         $0x03, R11
+	VBROADCASTSD fork_pull+0(DX)(R11*8), Y0
+	VBROADCASTSD fork_pull+16(DX), Y1
+	VFMSUB231PD  (DI)(R12*1), Y0, Y1
+	MOVL         fork_left+0(DX), R11
+	MOVL         fork_right+0(DX), R12
+	VMOVUPD      (SI), Y0
 	VMULPD       Y0, Y1, Y1
 	VSUBPD       Y1, Y0, Y0
-	MOVL         fork_left+0(AX), R10
-	VMOVUPD      Y1, (SI)(R10*1)
-	MOVL         fork_right+0(AX), R10
-	VMOVUPD      Y0, (SI)(R10*1)
-	LEAQ         fork__size+0(AX), AX
-	ADDQ         $0x08, CX
-	CMPQ         R8, R9
-	JNE          down
-	VXORPD       Y0, Y0, Y0
-	VMOVUPD      Y0, (SI)
+	VMOVUPD      Y1, (CX)(R11*1)
+	VMOVUPD      Y0, (CX)(R12*1)
+
+down_check:
+	CMPQ SI, R10
+	JNE  down
+	MOVQ DX, (SP)
+	MOVQ BX, 8(SP)
+	JMP  twigs_check
+
+twigs:
+	LEAQ         fork__size+0(DX), DX
+	ADDQ         $+8, BX
+	ADDQ         $+32, SI
+	MOVL         fork_belief+0(DX), R12
+	SHRXQ        R9, (BX), R11
+	ANDL         $0x03, R11
+	VBROADCASTSD fork_pull+0(DX)(R11*8), Y0
+	VBROADCASTSD fork_pull+16(DX), Y1
+	VFMSUB231PD  (DI)(R12*1), Y0, Y1
+	VBROADCASTSD fork_gap+0(DX), Y2
+	VMOVUPD      (SI), Y3
+	VMULPD       32(DI)(R12*1), Y3, Y3
+	VMULPD       Y2, Y1, Y1
+	VMOVUPD      Y1, (SI)
+	VMULPD       Y2, Y3, Y1
+	MOVL         fork_share+0(DX), R11
+	VFMADD213PD  (R8)(R11*1), Y0, Y1
+	VMOVUPD      Y1, (R8)(R11*1)
+
+twigs_check:
+	CMPQ    SI, AX
+	JNE     twigs
+	VXORPD  Y0, Y0, Y0
+	VMOVUPD Y0, (CX)
+	MOVQ    (SP), DX
+	MOVQ    8(SP), BX
+	MOVQ    R10, SI
+	JMP     up_check
 
 up:
-	LEAQ         -fork__size+0(AX), AX
-	SUBQ         $0x08, CX
-	MOVL         fork_belief+0(AX), R10
-	SHRXQ        DX, (CX), R9
-	ANDL         $0x03, R9
-	VBROADCASTSD fork_pull+0(AX)(R9*8), Y0
-	VBROADCASTSD fork_pull+16(AX), Y1
-	VFMSUB231PD  belief_known+0(BX)(R10*1), Y0, Y1
-	MOVL         fork_right+0(AX), R9
-	VMOVUPD      (SI)(R9*1), Y2
-	VBROADCASTSD fork_gap+0(AX), Y3
-	MOVL         fork_left+0(AX), R9
-	VADDPD       (SI)(R9*1), Y3, Y3
-	VSUBPD       Y2, Y3, Y3
-	VMULPD       belief_slope+0(BX)(R10*1), Y0, Y0
-	VMULPD       (R8), Y0, Y0
-	VFMADD231PD  Y3, Y1, Y2
-	VMOVUPD      Y2, (R8)
-	MOVL         fork_share+0(AX), R9
-	VFMADD213PD  (DI)(R9*1), Y3, Y0
-	VMOVUPD      Y0, (DI)(R9*1)
-	SUBQ         $0x20, R8
-	CMPQ         R8, SI
-	JNE          up
+	MOVL         fork_belief+0(DX), R10
+	SHRXQ        R9, (BX), AX
+	ANDL         $0x03, AX
+	VBROADCASTSD fork_pull+0(DX)(AX*8), Y0
+	VBROADCASTSD fork_pull+16(DX), Y1
+	VFMSUB231PD  (DI)(R10*1), Y0, Y1
+	VBROADCASTSD fork_gap+0(DX), Y2
+	MOVL         fork_left+0(DX), AX
+	MOVL         fork_right+0(DX), R11
+	VMOVUPD      (SI), Y3
+	VMULPD       32(DI)(R10*1), Y3, Y3
+	VMOVUPD      (CX)(R11*1), Y4
+	VADDPD       (CX)(AX*1), Y2, Y2
+	VSUBPD       Y4, Y2, Y2
+	VFMADD213PD  Y4, Y2, Y1
+	VMOVUPD      Y1, (SI)
+	VMULPD       Y2, Y3, Y1
+	MOVL         fork_share+0(DX), AX
+	VFMADD213PD  (R8)(AX*1), Y0, Y1
+	VMOVUPD      Y1, (R8)(AX*1)
+	LEAQ         -fork__size+0(DX), DX
+	ADDQ         $-8, BX
+	ADDQ         $-32, SI
+
+up_check:
+	CMPQ SI, CX
+	JNE  up
+	VZEROUPPER
+	RET
+
+// func sweep2AVX2(gr *grove, w *sheet, row int, shares []lanes)
+// Requires: AVX, BMI2, FMA3
+TEXT ·sweep2AVX2(SB), NOSPLIT, $16-48
+	MOVQ   gr+0(FP), AX
+	MOVQ   w+8(FP), CX
+	MOVQ   grove_forks+0(AX), DX
+	MOVQ   sheet_routes+0(CX), BX
+	MOVQ   sheet_slots+0(CX), SI
+	MOVQ   sheet_beliefs+0(CX), DI
+	MOVQ   sheet_slots+0(CX), CX
+	MOVQ   shares_base+24(FP), R8
+	MOVQ   row+16(FP), R9
+	ADDQ   R9, R9
+	MOVQ   grove_branches+0(AX), R10
+	MOVQ   grove_forks+8(AX), AX
+	IMUL3Q $0x40, R10, R10
+	ADDQ   CX, R10
+	IMUL3Q $0x40, AX, AX
+	ADDQ   CX, AX
+	LEAQ   -fork__size+0(DX), DX
+	JMP    down_check
+
+down:
+	LEAQ         fork__size+0(DX), DX
+	ADDQ         $+8, BX
+	ADDQ         $+64, SI
+	MOVL         fork_belief+0(DX), R12
+	SHRXQ        R9, (BX), R11
+	ANDL         $0x03, R11
+	VBROADCASTSD fork_pull+0(DX)(R11*8), Y0
+	VBROADCASTSD fork_pull+16(DX), Y1
+	VMOVAPD      Y1, Y2
+	VFMSUB231PD  (DI)(R12*1), Y0, Y2
+	VFMSUB231PD  64(DI)(R12*1), Y0, Y1
+	MOVL         fork_left+0(DX), R11
+	MOVL         fork_right+0(DX), R12
+	VMOVUPD      (SI), Y0
+	VMULPD       Y0, Y2, Y2
+	VSUBPD       Y2, Y0, Y0
+	VMOVUPD      Y2, (CX)(R11*1)
+	VMOVUPD      32(SI), Y2
+	VMULPD       Y2, Y1, Y1
+	VSUBPD       Y1, Y2, Y2
+	VMOVUPD      Y1, 32(CX)(R11*1)
+	VMOVUPD      Y0, (CX)(R12*1)
+	VMOVUPD      Y2, 32(CX)(R12*1)
+
+down_check:
+	CMPQ SI, R10
+	JNE  down
+	MOVQ DX, (SP)
+	MOVQ BX, 8(SP)
+	JMP  twigs_check
+
+twigs:
+	LEAQ         fork__size+0(DX), DX
+	ADDQ         $+8, BX
+	ADDQ         $+64, SI
+	MOVL         fork_belief+0(DX), R12
+	SHRXQ        R9, (BX), R11
+	ANDL         $0x03, R11
+	VBROADCASTSD fork_pull+0(DX)(R11*8), Y0
+	VBROADCASTSD fork_pull+16(DX), Y1
+	VMOVAPD      Y1, Y2
+	VFMSUB231PD  (DI)(R12*1), Y0, Y2
+	VFMSUB231PD  64(DI)(R12*1), Y0, Y1
+	VBROADCASTSD fork_gap+0(DX), Y3
+	VMOVUPD      (SI), Y4
+	VMULPD       32(DI)(R12*1), Y4, Y4
+	VMULPD       Y3, Y2, Y2
+	VMOVUPD      Y2, (SI)
+	VMULPD       Y3, Y4, Y2
+	VMOVUPD      32(SI), Y4
+	VMULPD       96(DI)(R12*1), Y4, Y4
+	VMULPD       Y3, Y1, Y1
+	VMOVUPD      Y1, 32(SI)
+	VFMADD231PD  Y3, Y4, Y2
+	MOVL         fork_share+0(DX), R11
+	VFMADD213PD  (R8)(R11*1), Y0, Y2
+	VMOVUPD      Y2, (R8)(R11*1)
+
+twigs_check:
+	CMPQ    SI, AX
+	JNE     twigs
+	VXORPD  Y0, Y0, Y0
+	VMOVUPD Y0, (CX)
+	VMOVUPD Y0, 32(CX)
+	MOVQ    (SP), DX
+	MOVQ    8(SP), BX
+	MOVQ    R10, SI
+	JMP     up_check
+
+up:
+	MOVL         fork_belief+0(DX), R10
+	SHRXQ        R9, (BX), AX
+	ANDL         $0x03, AX
+	VBROADCASTSD fork_pull+0(DX)(AX*8), Y0
+	VBROADCASTSD fork_pull+16(DX), Y1
+	VMOVAPD      Y1, Y2
+	VFMSUB231PD  (DI)(R10*1), Y0, Y2
+	VFMSUB231PD  64(DI)(R10*1), Y0, Y1
+	VBROADCASTSD fork_gap+0(DX), Y3
+	MOVL         fork_left+0(DX), AX
+	MOVL         fork_right+0(DX), R11
+	VMOVUPD      (SI), Y4
+	VMULPD       32(DI)(R10*1), Y4, Y4
+	VMOVUPD      (CX)(R11*1), Y5
+	VADDPD       (CX)(AX*1), Y3, Y6
+	VSUBPD       Y5, Y6, Y6
+	VFMADD213PD  Y5, Y6, Y2
+	VMOVUPD      Y2, (SI)
+	VMULPD       Y6, Y4, Y2
+	VMOVUPD      32(SI), Y4
+	VMULPD       96(DI)(R10*1), Y4, Y4
+	VMOVUPD      32(CX)(R11*1), Y5
+	VADDPD       32(CX)(AX*1), Y3, Y3
+	VSUBPD       Y5, Y3, Y3
+	VFMADD213PD  Y5, Y3, Y1
+	VMOVUPD      Y1, 32(SI)
+	VFMADD231PD  Y3, Y4, Y2
+	MOVL         fork_share+0(DX), AX
+	VFMADD213PD  (R8)(AX*1), Y0, Y2
+	VMOVUPD      Y2, (R8)(AX*1)
+	LEAQ         -fork__size+0(DX), DX
+	ADDQ         $-8, BX
+	ADDQ         $-64, SI
+
+up_check:
+	CMPQ SI, CX
+	JNE  up
 	VZEROUPPER
 	RET

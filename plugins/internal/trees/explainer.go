@@ -1,6 +1,9 @@
 package trees
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // Explainer computes exact path-dependent TreeSHAP, the contributions that
 // XGBoost calls pred_contribs. It is immutable and safe for concurrent use.
@@ -43,7 +46,7 @@ func NewExplainer(e *Ensemble, k Kernel) (*Explainer, error) {
 		}
 		s.groves, s.biases = append(s.groves, groves), append(s.biases, float64(float32(e.Base[i]))+mean)
 		for _, g := range groves {
-			slots, beliefs = max(slots, len(g.forks)+1), max(beliefs, len(g.priors))
+			slots, beliefs = max(slots, (len(g.forks)+1)*g.breadth), max(beliefs, len(g.priors)*g.breadth)
 		}
 	}
 	s.features = p.features
@@ -92,17 +95,21 @@ func (s *Explainer) Contributions(x []float32, out []float64) {
 
 // addGrove adds what g contributes to the shares of the first rows of w's tile.
 func (s *Explainer) addGrove(g *grove, w *sheet, rows int) {
-	g.route(w.tile, rows, w.routes)
-	for i := range g.rule {
-		q := &g.rule[i]
-		for j, prior := range g.priors {
-			w.beliefs[j].set(&q.points, prior)
+	w.routes[0] = everyRow * goesLeft
+	s.routines.route(g.turns, w.tile, rows, w.routes)
+	for quartets := range slices.Chunk(g.rule, g.breadth) {
+		for i, prior := range g.priors {
+			for j := range quartets {
+				w.beliefs[i*g.breadth+j].set(&quartets[j].points, prior)
+			}
 		}
 		for r := range rows {
-			for root := range g.roots {
-				w.slots[root+1] = q.weights
+			for _, root := range g.roots {
+				for j := range quartets {
+					w.slots[int(root)*g.breadth+j] = quartets[j].weights
+				}
 			}
-			s.routines.sweep(g.forks, w.routes[1:], r, w.beliefs, w.slots, w.shares[r*len(s.features):])
+			s.routines.sweep[g.breadth](g, w, r, w.shares[r*len(s.features):])
 		}
 	}
 }

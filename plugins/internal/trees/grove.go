@@ -9,6 +9,8 @@ import (
 const (
 	// groveNodes is the size up to which trees share a grove.
 	groveNodes = 512
+	// maxBreadth is the most quartets that one sweep covers.
+	maxBreadth = 2
 	// coverTolerance is how far the covers of two children may be from adding
 	// up to their parent's, as a share of the root's.
 	coverTolerance = 1e-3
@@ -17,41 +19,21 @@ const (
 // grove holds the splits of a few trees of one output, level by level across
 // them all, so that neighbouring forks do not wait for each other's results.
 type grove struct {
-	// forks begins with the roots.
-	forks []fork
-	roots int
+	// forks ends with the twigs, whose children are both leaves and which
+	// therefore take less work. The forks before them are branches.
+	forks    []fork
+	branches int
+	// roots lists the slots of the roots.
+	roots []uint32
 	// turns holds what is needed to route rows through each fork.
 	turns []turn
 	// priors gives the beliefs. The first is 1, for every split whose feature
 	// is new to its path.
 	priors []float64
 	rule   []quartet
-}
-
-// turn is the test of a fork, and its link to the nearest split above it that
-// has the same feature.
-type turn struct {
-	test
-	// side is 0 if the fork lies to the left of that split, and 1 if to the right.
-	side uint8
-	// earlier is that split's slot, or 0 if there is none.
-	earlier uint32
-}
-
-// route finds the way that each of a tile's first rows takes at each fork, and
-// leaves it in the fork's slot of routes, two bits a row.
-func (g *grove) route(tile []int8, rows int, routes []uint64) {
-	const everyRow = 0x5555555555555555
-	routes[0] = everyRow * goesLeft
-	for i, t := range g.turns {
-		var right uint64
-		column := tile[t.column:][:rows]
-		for r := len(column) - 1; r >= 0; r-- {
-			right = right<<2 + uint64(bit(column[r] > t.cut))
-		}
-		onPath := routes[t.earlier] >> (t.side & 1) & everyRow
-		routes[i+1] = onPath + onPath&right
-	}
+	// breadth is the number of quartets that one sweep covers. Slots and
+	// beliefs have that many entries each, side by side.
+	breadth int
 }
 
 // planter builds the groves of an ensemble.
@@ -76,7 +58,7 @@ type planter struct {
 // ancestor is a split on the current path. The zero value is none.
 type ancestor struct {
 	slot uint32
-	side uint8
+	side uint32
 	// prior is the probability that an unknown value of its feature follows the
 	// path through it.
 	prior float64
@@ -98,12 +80,8 @@ func (p *planter) plant(trees []int) (groves []grove, mean float64, err error) {
 			}
 			mean += treeMean
 		}
-		if quartets := (p.longest + 7) / 8; quartets > 0 {
-			if p.rules[quartets] == nil {
-				p.rules[quartets] = gaussLegendre(quartets)
-			}
-			p.grove.rule, p.grove.priors = p.rules[quartets], slices.Clone(p.grove.priors)
-			groves = append(groves, *p.grove)
+		if p.longest > 0 {
+			groves = append(groves, p.finish())
 		}
 		trees = trees[n:]
 	}
@@ -112,25 +90,57 @@ func (p *planter) plant(trees []int) (groves []grove, mean float64, err error) {
 
 // begin starts a grove, and gives the splits of its trees their slots.
 func (p *planter) begin(trees []int) {
-	var queue []place
+	var branches, twigs []place
 	add := func(at place) {
-		if p.e.Trees[at.tree].Nodes[at.node].Feature != Leaf {
-			queue = append(queue, at)
-			p.slots[at.tree][at.node] = uint32(len(queue))
+		switch nodes := p.e.Trees[at.tree].Nodes; {
+		case nodes[at.node].Feature == Leaf:
+		case nodes[nodes[at.node].Left].Feature == Leaf && nodes[nodes[at.node].Right].Feature == Leaf:
+			twigs = append(twigs, at)
+		default:
+			branches = append(branches, at)
 		}
 	}
 	for _, tree := range trees {
 		p.slots[tree] = make([]uint32, len(p.e.Trees[tree].Nodes))
 		add(place{tree: int32(tree)})
 	}
-	roots := len(queue)
-	for i := 0; i < len(queue); i++ {
-		n := &p.e.Trees[queue[i].tree].Nodes[queue[i].node]
-		add(place{queue[i].tree, n.Left})
-		add(place{queue[i].tree, n.Right})
+	for i := 0; i < len(branches); i++ {
+		n := &p.e.Trees[branches[i].tree].Nodes[branches[i].node]
+		add(place{branches[i].tree, n.Left})
+		add(place{branches[i].tree, n.Right})
 	}
-	p.grove = &grove{forks: make([]fork, len(queue)), roots: roots, turns: make([]turn, len(queue)), priors: []float64{1}}
+	splits := slices.Concat(branches, twigs)
+	for i, at := range splits {
+		p.slots[at.tree][at.node] = uint32(i + 1)
+	}
+	p.grove = &grove{forks: make([]fork, len(splits)), branches: len(branches), turns: make([]turn, len(splits)), priors: []float64{1}}
+	for _, tree := range trees {
+		if slot := p.slots[tree][0]; slot != 0 {
+			p.grove.roots = append(p.grove.roots, slot)
+		}
+	}
 	p.longest = 0
+}
+
+// finish gives the grove in hand the smallest rule that is exact for it, and
+// turns the indexes in its forks into byte offsets.
+func (p *planter) finish() grove {
+	g := *p.grove
+	quartets := (p.longest + 7) / 8
+	g.breadth = min(quartets, maxBreadth)
+	quartets = (quartets + g.breadth - 1) / g.breadth * g.breadth
+	if p.rules[quartets] == nil {
+		p.rules[quartets] = gaussLegendre(quartets)
+	}
+	g.rule = p.rules[quartets]
+	for i := range g.forks {
+		f := &g.forks[i]
+		f.left *= uint32(g.breadth) * lanesBytes
+		f.right *= uint32(g.breadth) * lanesBytes
+		f.belief *= uint32(g.breadth) * beliefBytes
+		f.share *= lanesBytes
+	}
+	return g
 }
 
 // visit fills in the forks of a subtree whose path has used a number of
@@ -157,13 +167,13 @@ func (p *planter) visit(at place, distinct int) (mean, last float64, err error) 
 	g, slot, above := p.grove, slots[at.node], p.latest[share]
 	f := &g.forks[slot-1]
 	f.pull[goesLeft], f.pull[goesRight] = 1-leftShare, -leftShare
-	f.left, f.right, f.share = slots[n.Left]*lanesBytes, slots[n.Right]*lanesBytes, uint32(share*lanesBytes)
-	g.turns[slot-1] = turn{p.tests[at.tree][at.node], above.side, above.slot}
+	f.left, f.right, f.share = slots[n.Left], slots[n.Right], uint32(share)
+	g.turns[slot-1] = turn{p.tests[at.tree][at.node], above.slot, above.side}
 	prior := 1.0
 	if above.slot == 0 {
 		distinct++
 	} else {
-		prior, f.belief = above.prior, uint32(len(g.priors)*beliefBytes)
+		prior, f.belief = above.prior, uint32(len(g.priors))
 		g.priors = append(g.priors, prior)
 	}
 

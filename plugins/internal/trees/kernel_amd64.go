@@ -6,7 +6,8 @@ var avx2 = routines{
 	name:  "avx2",
 	rank:  [...]func([]scale, []float32, []float32, int, int, bool, []int8){rank8AVX2, rank16AVX2, rank255AVX2},
 	walk:  walkAVX2,
-	sweep: sweepAVX2,
+	route: routeAVX2,
+	sweep: [...]func(*grove, *sheet, int, []lanes){1: sweep1AVX2, sweep2AVX2},
 	crowns: []func([]crown, []step, []float32, []int8, int, []float32){
 		1: crowns1AVX2, crowns2AVX2, crowns3AVX2, crowns4AVX2, crowns5AVX2, crowns6AVX2, crownsDeepAVX2,
 	},
@@ -53,4 +54,10 @@ func crownsDeepAVX2(crowns []crown, nodes []step, leaves []float32, tiles []int8
 func walkAVX2(o *octet, nodes []step, leaves []float32, tile []int8, sums []float32)
 
 //go:noescape
-func sweepAVX2(forks []fork, routes []uint64, row int, beliefs []belief, slots, shares []lanes)
+func routeAVX2(turns []turn, tile []int8, rows int, routes []uint64)
+
+//go:noescape
+func sweep1AVX2(gr *grove, w *sheet, row int, shares []lanes)
+
+//go:noescape
+func sweep2AVX2(gr *grove, w *sheet, row int, shares []lanes)

@@ -27,7 +27,8 @@ type scale struct {
 	first, count uint32
 	// low is the column of rank-128, where a missing value is the least byte
 	// and goes left. high is that of rank-129, where it wraps round to the
-	// greatest and goes right. Either is 0 if no test needs it.
+	// greatest and goes right. If no test needs high, it is 0. If none needs
+	// low, the two are one column, which high overwrites.
 	low, high uint32
 }
 
@@ -91,6 +92,10 @@ func (c *encoder) addScale(cuts []cutKey, tests map[cutKey]test) []cutKey {
 		tests[k] = test{*column, int8(len(keys) - 1 - bias)}
 	}
 
+	if s.low == 0 {
+		s.low = s.high
+	}
+
 	class := bit(len(keys) > bucketKeys/2) + bit(len(keys) > bucketKeys)
 	if len(keys) > bucketKeys {
 		var starts []float32
@@ -117,18 +122,19 @@ func (c *encoder) addKeys(keys []float32, unit int) {
 // rankGo writes the columns of scales for the first rows of x.
 func rankGo(scales []scale, keys, x []float32, width, rows int, zeroIsMissing bool, tile []int8) {
 	for _, s := range scales {
-		keys := keys[s.first:][:s.count]
-		for r := range rows {
+		keys, low, high := keys[s.first:][:s.count], tile[s.low:][:rows], tile[s.high:][:rows]
+		for r := range low {
 			v := x[r*width+int(s.feature)]
 			rank := 0
-			for n := len(keys); n > 1; n -= n / 2 {
-				rank += n / 2 & -bit(keys[rank+n/2] <= v)
+			for n := len(keys); n > 1; n -= n >> 1 {
+				rank += (n >> 1) & -bit(keys[rank+n>>1] <= v)
 			}
 			rank += bit(keys[rank] <= v)
 			if zeroIsMissing {
 				rank &= -bit(v != 0)
 			}
-			tile[int(s.low)+r], tile[int(s.high)+r] = int8(rank-128), int8(rank-129)
+			low[r] = int8(rank - 128)
+			high[r] = int8(rank - 129)
 		}
 	}
 }

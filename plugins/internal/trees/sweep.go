@@ -17,15 +17,6 @@ package trees
 //
 // One pass down the splits finds reach, and one pass up the expected leaves.
 
-// The ways that a row can take at a split, in two bits.
-const (
-	// astray means that the row's value leaves the path at an earlier split of
-	// the same feature. Only an unknown value gets here, so it pulls neither way.
-	astray = iota
-	goesLeft
-	goesRight
-)
-
 // fork is a split as a sweep sees it. Fork i works in slot i+1, and all leaves
 // share slot 0.
 type fork struct {
@@ -58,28 +49,32 @@ func (b *belief) set(points *lanes, prior float64) {
 	}
 }
 
-// sweepGo adds to shares what forks contribute for one row. The slots of the
+// sweepGo adds to shares what a grove contributes for one row. The slots of the
 // roots must hold the weights of the points. Every slot holds its fork's reach
 // on the way down, and its expected leaf on the way up.
-func sweepGo(forks []fork, routes []uint64, row int, beliefs []belief, slots, shares []lanes) {
-	for i := range forks {
-		f := &forks[i]
-		pull, b := f.pull[routes[i]>>(2*row&63)&3], &beliefs[f.belief/beliefBytes]
-		left, right := &slots[f.left/lanesBytes], &slots[f.right/lanesBytes]
-		for q, reach := range &slots[i+1] {
-			left[q] = reach * (b.known[q]*pull - f.pull[goesRight])
-			right[q] = reach - left[q]
+func sweepGo(g *grove, w *sheet, row int, shares []lanes) {
+	routes, shift := w.routes[1:], 2*row&63
+	for j := range g.breadth {
+		slots, beliefs := w.slots[j:], w.beliefs[j:]
+		for i := range g.branches {
+			f := &g.forks[i]
+			pull, b := f.pull[routes[i]>>shift&3], &beliefs[f.belief/beliefBytes]
+			left, right := &slots[f.left/lanesBytes], &slots[f.right/lanesBytes]
+			for q, reach := range &slots[(i+1)*g.breadth] {
+				toLeft := reach * (b.known[q]*pull - f.pull[goesRight])
+				left[q], right[q] = toLeft, reach-toLeft
+			}
 		}
-	}
-	slots[0] = lanes{}
-	for i := len(forks) - 1; i >= 0; i-- {
-		f, own := &forks[i], &slots[i+1]
-		pull, b := f.pull[routes[i]>>(2*row&63)&3], &beliefs[f.belief/beliefBytes]
-		left, right, share := &slots[f.left/lanesBytes], &slots[f.right/lanesBytes], &shares[f.share/lanesBytes]
-		for q, reach := range own {
-			difference := left[q] + f.gap - right[q]
-			share[q] += reach * pull * b.slope[q] * difference
-			own[q] = right[q] + (b.known[q]*pull-f.pull[goesRight])*difference
+		slots[0] = lanes{}
+		for i := len(g.forks) - 1; i >= 0; i-- {
+			f, own := &g.forks[i], &slots[(i+1)*g.breadth]
+			pull, b := f.pull[routes[i]>>shift&3], &beliefs[f.belief/beliefBytes]
+			left, right, share := &slots[f.left/lanesBytes], &slots[f.right/lanesBytes], &shares[f.share/lanesBytes]
+			for q, reach := range own {
+				difference := left[q] + f.gap - right[q]
+				share[q] += reach * pull * b.slope[q] * difference
+				own[q] = right[q] + (b.known[q]*pull-f.pull[goesRight])*difference
+			}
 		}
 	}
 }

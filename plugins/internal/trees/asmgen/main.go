@@ -45,7 +45,9 @@ func main() {
 		crowns(height)
 	}
 	walk()
-	sweep()
+	route()
+	sweep(1)
+	sweep(2)
 	os.Exit(build.Main(flags.Config(), b))
 }
 
@@ -53,7 +55,7 @@ func main() {
 // only behind slices and pointers, so their names are enough.
 func function(name, signature string) {
 	pkg := types.NewPackage("trees", "trees")
-	for _, name := range []string{"scale", "crown", "step", "octet", "fork", "belief", "lanes"} {
+	for _, name := range []string{"scale", "crown", "step", "octet", "turn", "grove", "sheet", "lanes"} {
 		t := types.NewTypeName(token.NoPos, pkg, name, nil)
 		types.NewNamed(t, types.NewStruct(nil, nil), nil)
 		pkg.Scope().Insert(t)

@@ -23,10 +23,16 @@ func rank(size int) {
 	b.TESTB(flag, flag)
 	b.JNZ(label("sparse"))
 	rankLoops(size, "dense", false)
+	b.JMP(label("ranked"))
 	b.Label("sparse")
 	rankLoops(size, "sparse", true)
+	b.Label("ranked")
+	highColumns()
+	b.VZEROUPPER()
+	b.RET()
 }
 
+// rankLoops writes each scale's low column.
 func rankLoops(size int, name string, zeroIsMissing bool) {
 	scale, scalesLeft := base("scales"), length("scales")
 	stride, zero := load(b.Param("width")), b.YMM()
@@ -35,7 +41,7 @@ func rankLoops(size int, name string, zeroIsMissing bool) {
 
 	b.Label(name + "_scale")
 	row := load(b.Param("rows"))
-	// Rows count up from -rows to 0, so the columns are addressed by their ends.
+	// Rows count up from -rows to 0, so the column is addressed by its end.
 	pointer := func(slice, index string, size uint8) reg.GPVirtual {
 		p, i := base(slice), b.GP64()
 		b.MOVL(field(index, scale), i.As32())
@@ -43,9 +49,8 @@ func rankLoops(size int, name string, zeroIsMissing bool) {
 		return p
 	}
 	keys, x := pointer("keys", "scale_first", 4), pointer("x", "scale_feature", 4)
-	low, high := pointer("tile", "scale_low", 1), pointer("tile", "scale_high", 1)
+	low := pointer("tile", "scale_low", 1)
 	b.ADDQ(row, low)
-	b.ADDQ(row, high)
 	b.NEGQ(row)
 	first := mem{Base: keys}
 	if size > 16 {
@@ -88,16 +93,28 @@ func rankLoops(size int, name string, zeroIsMissing bool) {
 	}
 	b.ADDL(operand.I8(-128), count.As32())
 	b.MOVB(count.As8(), at(low, row, 1))
-	b.DECL(count.As32())
-	b.MOVB(count.As8(), at(high, row, 1))
 	b.INCQ(row)
 	b.JNZ(label(name + "_row"))
 
 	b.LEAQ(field("scale__size", scale), scale)
 	b.DECQ(scalesLeft)
 	b.JNZ(label(name + "_scale"))
-	b.VZEROUPPER()
-	b.RET()
+}
+
+// highColumns derives each scale's high column from its low one. That is much
+// faster than storing each row's byte in both.
+func highColumns() {
+	scale, scalesLeft, tile := base("scales"), length("scales"), base("tile")
+	minusOne, ranks, column := b.YMM(), b.YMM(), b.GP64()
+	b.VPCMPEQB(minusOne, minusOne, minusOne)
+	b.Label("high")
+	b.MOVL(field("scale_low", scale), column.As32())
+	b.VPADDB(at(tile, column, 1), minusOne, ranks)
+	b.MOVL(field("scale_high", scale), column.As32())
+	b.VMOVDQU(ranks, at(tile, column, 1))
+	b.LEAQ(field("scale__size", scale), scale)
+	b.DECQ(scalesLeft)
+	b.JNZ(label("high"))
 }
 
 // twiceReached returns twice the number of keys, in two vectors, that are at or
