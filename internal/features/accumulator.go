@@ -9,25 +9,25 @@ import (
 	"github.com/accrual/accrual/internal/dates"
 	"github.com/accrual/accrual/internal/recipe"
 	"github.com/accrual/accrual/internal/records"
+	"github.com/accrual/accrual/internal/records/huge"
 	"github.com/accrual/accrual/internal/records/table"
 )
 
 // counter is the position in a patient's row of a byte that counts events.
 type counter uint8
 
-// A patient's row: two dataSets, a byte of flags, the counters behind the
-// warnings, and a counter for each of the plan's counts.
+// A patient's row: two dataSets, the counters behind the warnings, and a
+// counter for each of the plan's counts.
 const (
 	coveredAt = 0
 	foreignAt = 4
-	flagsAt   = 8
 
 	none counter = 0
 )
 
 // Of an event's problems, the one listed last here is reported.
 const (
-	noCode counter = flagsAt + 1 + iota
+	noCode counter = foreignAt + 4 + iota
 	noSystem
 	unknownSystem
 	malformed
@@ -51,7 +51,8 @@ const (
 // carries into a map.
 type accumulator struct {
 	job *Job
-	ids []string
+	// flags holds a byte for each patient.
+	flags []byte
 	// fields holds a value for each of the plan's fields, for each patient.
 	fields []float64
 	rows   []byte
@@ -63,8 +64,8 @@ type accumulator struct {
 func (j *Job) newAccumulator(patients int) accumulator {
 	stride := int(firstCount) + len(j.plan.counts)
 	return accumulator{
-		job: j, stride: stride, ids: make([]string, 0, patients),
-		fields: make([]float64, 0, patients*len(j.plan.fields)), rows: make([]byte, 0, patients*stride),
+		job: j, stride: stride, flags: make([]byte, 0, patients),
+		fields: make([]float64, 0, patients*len(j.plan.fields)),
 	}
 }
 
@@ -79,19 +80,30 @@ func grow[T any](s []T, n int) []T {
 	return s[:len(s)+n]
 }
 
-// addPatient adds a row, even when it returns an error.
+// makeRows gives every patient so far a row. Patients mostly come before all
+// events, so that the rows are allocated once.
+func (a *accumulator) makeRows() {
+	size := len(a.flags) * a.stride
+	if size > cap(a.rows) {
+		rows := huge.Make[byte](max(size, 2*cap(a.rows)))
+		copy(rows, a.rows)
+		a.rows = rows
+	}
+	a.rows = a.rows[:size]
+}
+
+// addPatient adds a patient, even when it returns an error.
 func (a *accumulator) addPatient(p *records.Patient) error {
-	plan, asOf, patient := a.job.plan, a.job.asOf, len(a.ids)
-	a.ids, a.rows, a.fields = grow(a.ids, 1), grow(a.rows, a.stride), grow(a.fields, len(plan.fields))
-	a.ids[patient] = p.ID
-	row, values := a.row(patient), a.fields[patient*len(plan.fields):]
+	plan, asOf, patient := a.job.plan, a.job.asOf, len(a.flags)
+	a.flags, a.fields = append(a.flags, 0), grow(a.fields, len(plan.fields))
+	values := a.fields[patient*len(plan.fields):]
 	if p.Death != 0 && p.Death.First() < asOf {
-		row[flagsAt] |= died
+		a.flags[patient] |= died
 	}
 	age := p.Age
 	if plan.age >= 0 && p.Birth.First() > asOf {
 		age = math.NaN()
-		row[flagsAt] |= unborn
+		a.flags[patient] |= unborn
 	} else if p.Birth != 0 {
 		age = float64(p.Birth.YearsUntil(asOf))
 	}
@@ -111,7 +123,7 @@ func (a *accumulator) addPatient(p *records.Patient) error {
 	return nil
 }
 
-// addEvent counts one event. Its end is dates.Never while it goes on.
+// addEvent counts one event, after makeRows. Its end is dates.Never while it goes on.
 func (a *accumulator) addEvent(patient int, c *concept, start, end dates.Date) {
 	j, at := a.job, patient*a.stride
 	j.seen |= c.covered
@@ -185,28 +197,31 @@ func (a *accumulator) carry(at, counter int) {
 		a.carries = map[int]int{}
 	}
 	a.carries[at+counter]++
-	a.rows[at+flagsAt] |= carried
+	a.flags[at/a.stride] |= carried
 }
 
-func (a *accumulator) total(at, counter int) int {
-	n := int(a.rows[at+counter])
-	if a.rows[at+flagsAt]&carried != 0 {
-		n += a.carries[at+counter] << 8
+func (a *accumulator) total(patient, counter int) int {
+	at := patient*a.stride + counter
+	n := int(a.rows[at])
+	if a.flags[patient]&carried != 0 {
+		n += a.carries[at] << 8
 	}
 	return n
 }
 
-// table gives the features of the patients from from up to to.
-func (a *accumulator) table(from, to int) *Table {
-	plan := a.job.plan
-	t := &Table{IDs: a.ids[from:to:to], Values: make([]float64, (to-from)*plan.width), Subjects: make([]Subject, to-from)}
+// table gives the features of the patients with these ids, the first of whom is
+// number from.
+func (a *accumulator) table(from int, ids []string) *Table {
+	a.makeRows()
+	plan, to := a.job.plan, from+len(ids)
+	t := &Table{IDs: ids, Values: make([]float64, (to-from)*plan.width), Subjects: make([]Subject, to-from)}
 	for patient := from; patient < to; patient++ {
-		values, at := t.Values[(patient-from)*plan.width:][:plan.width], patient*a.stride
+		values := t.Values[(patient-from)*plan.width:][:plan.width]
 		for i, f := range plan.fields {
 			values[f.column] = a.fields[patient*len(plan.fields)+i]
 		}
 		for i, c := range plan.counts {
-			switch n := a.total(at, int(firstCount)+i); {
+			switch n := a.total(patient, int(firstCount)+i); {
 			case n == 0:
 			case c.kind == recipe.Flag:
 				values[c.column] = 1
@@ -216,7 +231,7 @@ func (a *accumulator) table(from, to int) *Table {
 				values[c.column] = float64(n)
 			}
 		}
-		a.judge(&t.Subjects[patient-from], at, values)
+		a.judge(&t.Subjects[patient-from], patient, values)
 	}
 	return t
 }

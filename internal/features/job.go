@@ -1,16 +1,12 @@
 package features
 
 import (
-	"context"
 	"fmt"
-	"slices"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/codes"
 	"github.com/accrual/accrual/internal/dates"
-	"github.com/accrual/accrual/internal/recipe"
 	"github.com/accrual/accrual/internal/records"
-	"github.com/accrual/accrual/internal/suggest"
 )
 
 // Options hold for a whole job.
@@ -82,78 +78,3 @@ func (p *Plan) NewJob(o Options) (*Job, error) {
 
 // AsOf returns the job's as-of date.
 func (j *Job) AsOf() records.Date { return j.asOf }
-
-// Read computes the features of a folder of records or a plan of sites, and
-// emits them in chunks, each the receiver's to keep. Nothing of a folder is
-// emitted unless Check passes. The account comes with an error too, which it
-// may explain.
-func (j *Job) Read(ctx context.Context, in *records.Input, emit func(*Table) error) (*records.Account, error) {
-	if j.plan.subject == recipe.Site {
-		return in.Sites(ctx, j.plan.needs, func(sites []*accrualv1.Site) error { return emit(j.Sites(sites)) })
-	}
-	sink := &fileSink{accumulator: j.newAccumulator(0)}
-	account, err := in.Read(ctx, j.plan.needs, sink)
-	if err != nil {
-		return account, err
-	}
-	j.patients += len(sink.ids)
-	for _, name := range account.Systems() {
-		j.note(codes.System(name))
-	}
-	if err := j.Check(); err != nil {
-		return account, err
-	}
-	for from, size := 0, records.ChunkRows(j.plan.width); from < len(sink.ids); from += size {
-		if err := ctx.Err(); err != nil {
-			return account, err
-		}
-		if err := emit(sink.table(from, min(from+size, len(sink.ids)))); err != nil {
-			return account, err
-		}
-	}
-	return account, nil
-}
-
-// fileSink feeds the accumulator from files, resolving each concept once.
-type fileSink struct {
-	accumulator
-	concepts []concept
-	// warmth keeps the loads that fetch rows from being optimised away.
-	warmth byte
-}
-
-// Patient takes a patient whose fields the reader has checked.
-func (s *fileSink) Patient(p *records.Patient) { _ = s.addPatient(p) }
-
-func (s *fileSink) Concept(c records.Concept) {
-	var resolved resolver
-	resolved.add(s.job.plan, c.Parsed)
-	s.concepts = append(s.concepts, resolved.concept())
-}
-
-func (s *fileSink) Events(events []records.Event) {
-	// Touching every row first lets the cache misses overlap.
-	var warmth byte
-	for _, e := range events {
-		row := s.row(int(e.Patient))
-		warmth += row[0] + row[len(row)-1]
-	}
-	s.warmth = warmth
-	for _, e := range events {
-		s.addEvent(int(e.Patient), &s.concepts[e.Concept], e.Start, e.End)
-	}
-}
-
-// absent is the error for a key that a message lacks.
-func absent[T any](where, key string, given map[string]T) error {
-	const tried = 256
-	var keys []string
-	for k := range given {
-		if keys = append(keys, k); len(keys) > tried {
-			keys = nil
-			break
-		}
-	}
-	slices.Sort(keys)
-	return fmt.Errorf("%s has no %q, which the model reads%s: send it, as empty text or NaN if it is unknown", where, key, suggest.Hint(key, keys))
-}

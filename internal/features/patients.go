@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
@@ -12,6 +13,7 @@ import (
 	"github.com/accrual/accrual/internal/dates"
 	"github.com/accrual/accrual/internal/recipe"
 	"github.com/accrual/accrual/internal/records"
+	"github.com/accrual/accrual/internal/suggest"
 )
 
 // Patients computes one row for each message, whatever its id. It may be called
@@ -22,22 +24,23 @@ func (j *Job) Patients(patients []*accrualv1.Patient) *Table {
 	}
 	a := j.newAccumulator(len(patients))
 	p := records.Patient{Fields: make([]string, len(j.plan.needs.Fields))}
-	var faults map[int]error
+	ids, faults := make([]string, len(patients)), make([]error, len(patients))
+	// Every step runs, so that a faulty patient still has a row and still shows
+	// which systems the caller sends.
 	for i, m := range patients {
-		// Every step runs, so that a faulty patient still has a row and still
-		// shows which systems the caller sends.
-		factsErr := j.plan.readFacts(m, &p)
-		if err := cmp.Or(factsErr, a.addPatient(&p), a.addEvents(i, m.GetEvents())); err != nil {
-			if faults == nil {
-				faults = map[int]error{}
-			}
-			faults[i] = err
-		}
+		ids[i], faults[i] = m.GetId(), cmp.Or(j.plan.readFacts(m, &p), a.addPatient(&p))
 	}
-	j.patients += len(patients) - len(faults)
-	t := a.table(0, len(patients))
+	a.makeRows()
+	for i, m := range patients {
+		faults[i] = cmp.Or(faults[i], a.addEvents(i, m.GetEvents()))
+	}
+	t := a.table(0, ids)
 	for i, err := range faults {
-		t.fail(j.plan, i, err)
+		if err != nil {
+			t.fail(j.plan, i, err)
+		} else {
+			j.patients++
+		}
 	}
 	return t
 }
@@ -71,7 +74,7 @@ func parseDate(text string) (dates.Date, bool) {
 
 func (p *Plan) readFacts(m *accrualv1.Patient, out *records.Patient) (err error) {
 	var ok bool
-	out.ID, out.Age = m.GetId(), math.NaN()
+	out.Age = math.NaN()
 	if out.Birth, ok = parseDate(m.GetBirthDate()); !ok {
 		return fmt.Errorf("birth_date %w", errDate)
 	}
@@ -145,4 +148,18 @@ func (a *accumulator) addEvents(patient int, events []*accrualv1.Event) (fault e
 		}
 	}
 	return fault
+}
+
+// absent is the error for a key that a message lacks.
+func absent[T any](where, key string, given map[string]T) error {
+	const tried = 256
+	var keys []string
+	for k := range given {
+		if keys = append(keys, k); len(keys) > tried {
+			keys = nil
+			break
+		}
+	}
+	slices.Sort(keys)
+	return fmt.Errorf("%s has no %q, which the model reads%s: send it, as empty text or NaN if it is unknown", where, key, suggest.Hint(key, keys))
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/accrual/accrual/internal/codes"
 	"github.com/accrual/accrual/internal/dates"
 	"github.com/accrual/accrual/internal/recipe"
@@ -122,10 +124,11 @@ func (p *Plan) Needs() records.Needs {
 	return records.Needs{Fields: slices.Clone(p.needs.Fields), Numbers: slices.Clone(p.needs.Numbers), Systems: slices.Clone(p.needs.Systems)}
 }
 
-// plainText trims text for equals, and drops the .0 that a whole number gains
-// when its column passes through floating point.
+// plainText prepares text for equals. It gives accents and wide letters one
+// form, and drops spaces around, a closing point, and the .0 that a whole
+// number gains when its column passes through floating point.
 func plainText(text string) string {
-	text = strings.TrimSpace(text)
+	text = strings.TrimSuffix(strings.TrimSpace(norm.NFKC.String(text)), ".")
 	if whole, ok := strings.CutSuffix(text, ".0"); ok && whole != "" && strings.Trim(whole, "-0123456789") == "" {
 		return whole
 	}

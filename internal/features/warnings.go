@@ -29,9 +29,9 @@ func (s *Subject) warn(code, message string, count int) {
 	s.Warnings = append(s.Warnings, &accrualv1.Warning{Code: code, Message: message, Count: uint32(count)})
 }
 
-// judge says what the numbers of the patient whose row begins at at leave out.
-func (a *accumulator) judge(s *Subject, at int, values []float64) {
-	plan, flags := a.job.plan, a.rows[at+flagsAt]
+// judge says what the numbers of a patient leave out.
+func (a *accumulator) judge(s *Subject, patient int, values []float64) {
+	plan, flags, row := a.job.plan, a.flags[patient], a.row(patient)
 	if flags&died != 0 {
 		s.Excluded = true
 		s.warn("died", "died before the as-of date", 0)
@@ -45,7 +45,7 @@ func (a *accumulator) judge(s *Subject, at int, values []float64) {
 	if len(plan.counts) == 0 {
 		return
 	}
-	covered := setAt(a.rows[at+coveredAt:])
+	covered := setAt(row[coveredAt:])
 	if covered == 0 {
 		s.Incomplete = true
 		s.warn("no_data", "no usable events up to the as-of date, so the patient cannot be ruled out", 0)
@@ -54,15 +54,15 @@ func (a *accumulator) judge(s *Subject, at int, values []float64) {
 		s.Incomplete = true
 		plan.warnLacking(s, lacking)
 	}
-	if setAt(a.rows[at+foreignAt:])&^covered != 0 {
+	if setAt(row[foreignAt:])&^covered != 0 {
 		s.Incomplete = true
 	}
 	for i := range counted {
-		if n := a.total(at, int(counted[i].counter)); n > 0 {
+		if n := a.total(patient, int(counted[i].counter)); n > 0 {
 			s.warn(counted[i].code, counted[i].message, n)
 		}
 	}
-	if n := a.total(at, int(future)); n > a.total(at, int(usable)) {
+	if n := a.total(patient, int(future)); n > a.total(patient, int(usable)) {
 		s.warn("future_events", "most events fall after the as-of date and were not counted: check that date, and whether the records' dates are shifted", n)
 	}
 }

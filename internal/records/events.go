@@ -34,11 +34,15 @@ type eventTable struct {
 	wanted map[codes.System]bool
 	kinds  map[codes.Kind]bool
 
-	conceptIndex *index
-	concepts     []conceptState
-	key          []byte
+	// systems gives, for a system as written, a position in codes, which gives
+	// a position in concepts.
+	systems  *index
+	codes    []*index
+	concepts []conceptState
+	// parsed holds each concept's system, apart so that concepts stays in the cache.
+	parsed []codes.System
 
-	// The events that wait for their patients, whose ids lie end to end in ids.
+	// The events that wait for their patients, whose long ids lie end to end in ids.
 	events  []Event
 	waiting []waitingEvent
 	hashes  []uint32
@@ -49,7 +53,6 @@ type eventTable struct {
 }
 
 type conceptState struct {
-	system codes.System
 	status codes.Status
 	// skip is set for a kind of data that the model does not use.
 	skip bool
@@ -62,6 +65,7 @@ type conceptState struct {
 
 type waitingEvent struct {
 	line, idEnd int
+	tag         tag
 	openEnded   bool
 }
 
@@ -81,7 +85,7 @@ func readEvents(ctx context.Context, source table.Source, o Options, needs Needs
 	}
 	t := &eventTable{
 		Reader: r, patient: c[0], system: c[1], code: c[2], date: c[3], end: c[4], ongoing: c[5],
-		sink: sink, account: account, patients: patients, conceptIndex: newIndex(),
+		sink: sink, account: account, patients: patients, systems: newIndex(),
 		wanted: map[codes.System]bool{}, kinds: map[codes.Kind]bool{codes.Other: true},
 	}
 	for _, name := range needs.Systems {
@@ -115,7 +119,7 @@ func (t *eventTable) read() error {
 	}
 	concept := &t.concepts[number]
 	if concept.skip {
-		t.list(concept)
+		t.list(number)
 		return nil
 	}
 	id := t.Cell(t.patient)
@@ -123,7 +127,7 @@ func (t *eventTable) read() error {
 		t.noID.add(t.Line())
 		return nil
 	}
-	e, w := Event{Concept: number}, waitingEvent{line: t.Line()}
+	e, w := Event{Concept: number}, waitingEvent{line: t.Line(), tag: tagOf(id)}
 	if e.Start, err = t.Date(t.date); err != nil {
 		return err
 	}
@@ -135,9 +139,11 @@ func (t *eventTable) read() error {
 			e.End, w.openEnded = dates.Never, true
 		}
 	}
-	t.ids = append(t.ids, id...)
+	if len(id) > shortKey {
+		t.ids = append(t.ids, id...)
+	}
 	w.idEnd = len(t.ids)
-	t.events, t.waiting, t.hashes = append(t.events, e), append(t.waiting, w), append(t.hashes, hash(id))
+	t.events, t.waiting, t.hashes = append(t.events, e), append(t.waiting, w), append(t.hashes, w.tag.hash())
 	if len(t.events) == eventBatch || len(t.ids) > table.MaxRowBytes {
 		t.flush()
 	}
@@ -166,22 +172,31 @@ func (t *eventTable) readEnd(start Date) (Date, error) {
 
 // concept numbers this row's system and code, parsing them when they are new.
 func (t *eventTable) concept() (int32, error) {
-	t.key = append(append(append(t.key[:0], t.Cell(t.system)...), 0), t.Cell(t.code)...)
-	h := hash(t.key)
-	if number := t.conceptIndex.find(t.key, h); number >= 0 {
+	name, code := t.Cell(t.system), t.Cell(t.code)
+	position := t.systems.find(name, tagOf(name))
+	if position < 0 {
+		position = t.systems.count
+		if err := t.systems.add(name, position); err != nil {
+			return 0, fmt.Errorf("%s: %w", t.Place(t.Line()), err)
+		}
+		t.codes = append(t.codes, newIndex())
+	}
+	number := t.codes[position].find(code, tagOf(code))
+	if number >= 0 {
 		return number, nil
 	}
-	number, err := t.conceptIndex.add(t.key, h)
-	if err != nil {
+	number = int32(len(t.concepts))
+	if err := t.codes[position].add(code, number); err != nil {
 		return 0, fmt.Errorf("%s: %w", t.Place(t.Line()), err)
 	}
 	c := Concept{System: t.text(t.system), Code: t.text(t.code)}
 	c.Parsed = codes.Parse(nil, c.System, c.Code)
 	system := c.Parsed.System
 	t.concepts = append(t.concepts, conceptState{
-		system: system, status: c.Parsed.Status, skip: !t.kinds[system.Kind()],
+		status: c.Parsed.Status, skip: !t.kinds[system.Kind()],
 		lasts: system.Lasts(), medication: system.Kind() == codes.Medications,
 	})
+	t.parsed = append(t.parsed, system)
 	t.sink.Concept(c)
 	return number, nil
 }
@@ -199,13 +214,13 @@ func (t *eventTable) flush() {
 	kept, from := t.events[:0], 0
 	for i, e := range t.events {
 		w := t.waiting[i]
-		e.Patient = t.patients.find(t.ids[from:w.idEnd], t.hashes[i])
+		e.Patient = t.patients.find(t.ids[from:w.idEnd], w.tag)
 		if from = w.idEnd; e.Patient < 0 {
 			t.orphans.add(w.line)
 			continue
 		}
 		concept := &t.concepts[e.Concept]
-		t.list(concept)
+		t.list(e.Concept)
 		t.byStatus[concept.status].add(w.line)
 		if e.Start == 0 && (e.End == 0 || e.End == dates.Never) {
 			t.undated.add(w.line)
@@ -220,13 +235,17 @@ func (t *eventTable) flush() {
 }
 
 // list puts a concept's system in the account.
-func (t *eventTable) list(c *conceptState) {
-	if c.listed {
-		return
+func (t *eventTable) list(concept int32) {
+	if !t.concepts[concept].listed {
+		t.listNew(concept)
 	}
+}
+
+func (t *eventTable) listNew(concept int32) {
+	c, system := &t.concepts[concept], t.parsed[concept]
 	c.listed = true
-	if c.status.WellFormed() && (c.system.BuiltIn() || t.wanted[c.system] || len(t.account.systems) < maxSystems) {
-		t.account.systems[c.system] = true
+	if c.status.WellFormed() && (system.BuiltIn() || t.wanted[system] || len(t.account.systems) < maxSystems) {
+		t.account.systems[system] = true
 	}
 }
 

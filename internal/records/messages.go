@@ -81,7 +81,7 @@ func (g *grouper) Patient(p *Patient) {
 	for i, text := range p.Fields {
 		size += fieldOverhead + len(g.names[i]) + len(text)
 	}
-	g.patients = append(g.patients, groupedPatient{id: p.ID, birth: p.Birth, death: p.Death, age: p.Age, size: size})
+	g.patients = append(g.patients, groupedPatient{id: string(p.ID), birth: p.Birth, death: p.Death, age: p.Age, size: size})
 	g.fields = append(g.fields, p.Fields...)
 }
 

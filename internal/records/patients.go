@@ -52,8 +52,7 @@ func readPatients(ctx context.Context, source table.Source, o Options, needs Nee
 	}
 
 	type origin struct {
-		sum  uint64
-		line int
+		sum, line uint32
 	}
 	var (
 		origins         []origin
@@ -76,18 +75,18 @@ func readPatients(ctx context.Context, source table.Source, o Options, needs Nee
 				row = append(append(row, t.Cell(i)...), 0)
 			}
 		}
-		h, sum := hash(id), maphash.Bytes(seed, row)
-		if earlier := ids.find(id, h); earlier >= 0 {
+		sum := uint32(maphash.Bytes(seed, row))
+		if earlier := ids.find(id, tagOf(id)); earlier >= 0 {
 			if origins[earlier].sum != sum {
 				return nil, fmt.Errorf("%s: the id is also on line %d, with other values: keep one row for each patient", t.Place(t.Line()), origins[earlier].line)
 			}
 			identical.add(t.Line())
 			continue
 		}
-		if _, err := ids.add(id, h); err != nil {
+		if err := ids.add(id, ids.count); err != nil {
 			return nil, fmt.Errorf("%s: %w", t.Place(t.Line()), err)
 		}
-		origins = append(origins, origin{sum, t.Line()})
+		origins = append(origins, origin{sum, uint32(t.Line())})
 		if err := t.read(&p); err != nil {
 			return nil, err
 		}
@@ -153,7 +152,7 @@ func (t *patientTable) read(p *Patient) (err error) {
 	if err := checkTotal(t.Reader, t.id); err != nil {
 		return err
 	}
-	p.ID = string(t.Cell(t.id))
+	p.ID = t.Cell(t.id)
 	if p.Birth, err = t.Date(t.birth); err != nil {
 		return err
 	}

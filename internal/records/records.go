@@ -120,13 +120,16 @@ func open(source table.Source, o Options, expected []string, account *Account) (
 
 var errTotal = errors.New("begins a row of totals, which is not a subject: remove the row")
 
-// checkTotal refuses the row that a spreadsheet adds below a table.
-func checkTotal(t *table.Reader, column int) error {
-	if cell := t.Cell(column); len(cell) >= 5 && cell[0] >= 'A' {
-		for _, word := range [...]string{"total", "totals", "grand total"} {
-			if len(cell) == len(word) && strings.EqualFold(string(cell), word) {
-				return t.Fault(column, errTotal)
-			}
+// checkTotal refuses the row that a spreadsheet adds below a table. Its
+// label stands in place of the id, or else in the first column.
+func checkTotal(t *table.Reader, id int) error {
+	column := id
+	if len(t.Cell(id)) == 0 && id >= 0 {
+		column = 0
+	}
+	for _, word := range [...]string{"total", "totals", "grand total"} {
+		if cell := t.Cell(column); len(cell) == len(word) && strings.EqualFold(string(cell), word) {
+			return t.Fault(column, errTotal)
 		}
 	}
 	return nil

@@ -19,7 +19,7 @@ type Sink interface {
 
 // Patient is a patient's own facts, as far as they are needed.
 type Patient struct {
-	ID           string
+	ID           []byte
 	Birth, Death Date
 	// Age is NaN when it is unknown.
 	Age float64

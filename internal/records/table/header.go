@@ -29,7 +29,7 @@ type layout struct {
 func findLayout(head []byte, expected []string) layout {
 	keys := make(map[string]bool, len(expected))
 	for _, name := range expected {
-		keys[key(name)] = true
+		keys[key(name)] = key(name) != ""
 	}
 	separators, top := []byte(",;\t|"), layout{separator: ','}
 	if hint := bytes.TrimPrefix(head, []byte(`"`)); len(hint) > 5 && bytes.EqualFold(hint[:4], []byte("sep=")) && hint[4] < utf8.RuneSelf {
