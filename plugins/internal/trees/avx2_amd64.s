@@ -3,8 +3,8 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func rank8AVX2(scales []scale, keys []float32, x []float32, width int, rows int, zeroIsMissing bool, tile []int8)
-// Requires: AVX, AVX2, POPCNT
+// func rank8AVX2(scales []scale, keys []float32, x []float32, width int, rows int, zeroIsMissing bool, tile []byte)
+// Requires: AVX, AVX2, MMX+, POPCNT
 TEXT ·rank8AVX2(SB), NOSPLIT, $0-120
 	MOVB   zeroIsMissing+88(FP), AL
 	TESTB  AL, AL
@@ -32,6 +32,7 @@ dense_scale:
 
 dense_row:
 	VBROADCASTSS (DI), Y1
+	PREFETCHT0   64(DI)
 	ADDQ         DX, DI
 	VCMPPS       $0x1d, Y0, Y1, Y1
 	VMOVMSKPS    Y1, SI
@@ -69,6 +70,7 @@ sparse_scale:
 
 sparse_row:
 	VBROADCASTSS (DI), Y2
+	PREFETCHT0   64(DI)
 	ADDQ         DX, DI
 	VCMPPS       $0x00, Y0, Y2, Y3
 	VORPS        Y3, Y2, Y2
@@ -100,8 +102,8 @@ high:
 	VZEROUPPER
 	RET
 
-// func rank16AVX2(scales []scale, keys []float32, x []float32, width int, rows int, zeroIsMissing bool, tile []int8)
-// Requires: AVX, AVX2, POPCNT
+// func rank16AVX2(scales []scale, keys []float32, x []float32, width int, rows int, zeroIsMissing bool, tile []byte)
+// Requires: AVX, AVX2, MMX+, POPCNT
 TEXT ·rank16AVX2(SB), NOSPLIT, $0-120
 	MOVB   zeroIsMissing+88(FP), AL
 	TESTB  AL, AL
@@ -130,6 +132,7 @@ dense_scale:
 
 dense_row:
 	VBROADCASTSS (DI), Y2
+	PREFETCHT0   64(DI)
 	ADDQ         DX, DI
 	VCMPPS       $0x1d, Y0, Y2, Y3
 	VCMPPS       $0x1d, Y1, Y2, Y2
@@ -171,6 +174,7 @@ sparse_scale:
 
 sparse_row:
 	VBROADCASTSS (DI), Y3
+	PREFETCHT0   64(DI)
 	ADDQ         DX, DI
 	VCMPPS       $0x00, Y0, Y3, Y4
 	VORPS        Y4, Y3, Y3
@@ -205,8 +209,8 @@ high:
 	VZEROUPPER
 	RET
 
-// func rank255AVX2(scales []scale, keys []float32, x []float32, width int, rows int, zeroIsMissing bool, tile []int8)
-// Requires: AVX, AVX2, POPCNT
+// func rank255AVX2(scales []scale, keys []float32, x []float32, width int, rows int, zeroIsMissing bool, tile []byte)
+// Requires: AVX, AVX2, MMX+, POPCNT
 TEXT ·rank255AVX2(SB), NOSPLIT, $0-120
 	MOVB   zeroIsMissing+88(FP), AL
 	TESTB  AL, AL
@@ -235,6 +239,7 @@ dense_scale:
 
 dense_row:
 	VBROADCASTSS (DI), Y2
+	PREFETCHT0   64(DI)
 	ADDQ         DX, DI
 	VCMPPS       $0x1d, Y0, Y2, Y3
 	VCMPPS       $0x1d, Y1, Y2, Y4
@@ -283,6 +288,7 @@ sparse_scale:
 
 sparse_row:
 	VBROADCASTSS (DI), Y3
+	PREFETCHT0   64(DI)
 	ADDQ         DX, DI
 	VCMPPS       $0x00, Y0, Y3, Y4
 	VORPS        Y4, Y3, Y3
@@ -324,7 +330,7 @@ high:
 	VZEROUPPER
 	RET
 
-// func crowns1AVX2(crowns []crown, nodes []step, leaves []float32, tiles []int8, tileSize int, sums []float32)
+// func crowns1AVX2(crowns []crown, nodes []step, leaves []float32, tiles []byte, tileSize int, sums []float32)
 // Requires: AVX, AVX2
 TEXT ·crowns1AVX2(SB), NOSPLIT, $32-128
 	MOVQ tiles_base+72(FP), AX
@@ -399,7 +405,7 @@ crown:
 	VZEROUPPER
 	RET
 
-// func crowns2AVX2(crowns []crown, nodes []step, leaves []float32, tiles []int8, tileSize int, sums []float32)
+// func crowns2AVX2(crowns []crown, nodes []step, leaves []float32, tiles []byte, tileSize int, sums []float32)
 // Requires: AVX, AVX2
 TEXT ·crowns2AVX2(SB), NOSPLIT, $32-128
 	MOVQ tiles_base+72(FP), AX
@@ -483,7 +489,7 @@ crown:
 	VZEROUPPER
 	RET
 
-// func crowns3AVX2(crowns []crown, nodes []step, leaves []float32, tiles []int8, tileSize int, sums []float32)
+// func crowns3AVX2(crowns []crown, nodes []step, leaves []float32, tiles []byte, tileSize int, sums []float32)
 // Requires: AVX, AVX2
 TEXT ·crowns3AVX2(SB), NOSPLIT, $32-128
 	MOVQ tiles_base+72(FP), AX
@@ -581,7 +587,7 @@ crown:
 	VZEROUPPER
 	RET
 
-// func crowns4AVX2(crowns []crown, nodes []step, leaves []float32, tiles []int8, tileSize int, sums []float32)
+// func crowns4AVX2(crowns []crown, nodes []step, leaves []float32, tiles []byte, tileSize int, sums []float32)
 // Requires: AVX, AVX2
 TEXT ·crowns4AVX2(SB), NOSPLIT, $32-128
 	MOVQ tiles_base+72(FP), AX
@@ -703,7 +709,7 @@ crown:
 	VZEROUPPER
 	RET
 
-// func crowns5AVX2(crowns []crown, nodes []step, leaves []float32, tiles []int8, tileSize int, sums []float32)
+// func crowns5AVX2(crowns []crown, nodes []step, leaves []float32, tiles []byte, tileSize int, sums []float32)
 // Requires: AVX, AVX2
 TEXT ·crowns5AVX2(SB), NOSPLIT, $32-128
 	MOVQ tiles_base+72(FP), AX
@@ -879,7 +885,7 @@ crown:
 	VZEROUPPER
 	RET
 
-// func crowns6AVX2(crowns []crown, nodes []step, leaves []float32, tiles []int8, tileSize int, sums []float32)
+// func crowns6AVX2(crowns []crown, nodes []step, leaves []float32, tiles []byte, tileSize int, sums []float32)
 // Requires: AVX, AVX2
 TEXT ·crowns6AVX2(SB), NOSPLIT, $32-128
 	MOVQ tiles_base+72(FP), AX
@@ -1164,7 +1170,7 @@ crown:
 	VZEROUPPER
 	RET
 
-// func crownsDeepAVX2(crowns []crown, nodes []step, leaves []float32, tiles []int8, tileSize int, sums []float32)
+// func crownsDeepAVX2(crowns []crown, nodes []step, leaves []float32, tiles []byte, tileSize int, sums []float32)
 // Requires: AVX, AVX2
 TEXT ·crownsDeepAVX2(SB), NOSPLIT, $64-128
 	MOVQ tiles_base+72(FP), AX
@@ -1476,7 +1482,7 @@ level:
 	VZEROUPPER
 	RET
 
-// func walkAVX2(o *octet, nodes []step, leaves []float32, tile []int8, sums []float32)
+// func walkAVX2(o *octet, nodes []step, leaves []float32, tile []byte, sums []float32)
 // Requires: AVX
 TEXT ·walkAVX2(SB), NOSPLIT, $8-104
 	MOVQ nodes_base+8(FP), AX
@@ -1557,7 +1563,7 @@ level:
 	JNZ     row
 	RET
 
-// func routeAVX2(turns []turn, tile []int8, rows int, routes []uint64)
+// func routeAVX2(turns []turn, tile []byte, rows int, routes []uint64)
 // Requires: AVX, AVX2, BMI2
 TEXT ·routeAVX2(SB), NOSPLIT, $0-80
 	MOVQ turns_base+0(FP), AX

@@ -73,12 +73,12 @@ func (c *crown) fill(l layout, height, level, number int, node uint32) {
 	// choose among tables.
 	later := max(level-4, 0)
 	slot := number&(1<<later-1)*16 + number>>later&15
-	switch {
-	case level == height:
+	switch level {
+	case height:
 		for i := range 4 {
 			c.exits[i*crownExits+slot] = byte(math.Float32bits(l.leaves[node]) >> (8 * i))
 		}
-	case level == crownLevels:
+	case crownLevels:
 		binary.LittleEndian.PutUint32(c.exits[4*(number-crownExits):], node)
 	default:
 		t, jump := l.nodes[node].parts()
@@ -100,5 +100,5 @@ func crossover(trees []span) int {
 		}
 		row += 3 + 1.6*float64(t.depth)
 	}
-	return min(int(tile/row)+1, tileRows)
+	return min(max(int(math.Round(tile/row)), 1), tileRows)
 }

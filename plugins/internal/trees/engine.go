@@ -34,7 +34,7 @@ type output struct {
 
 // block is the working memory of one call.
 type block struct {
-	tiles []int8
+	tiles []byte
 	sums  []float32
 }
 
@@ -66,7 +66,7 @@ func Compile(e *Ensemble, k Kernel) (*Engine, error) {
 	tiles := min(max(blockBytes/g.encoder.size, 1), blockTiles)
 	g.blockRows = tiles * tileRows
 	g.blocks.New = func() any {
-		return &block{make([]int8, tiles*g.encoder.size), make([]float32, g.blockRows)}
+		return &block{make([]byte, tiles*g.encoder.size), make([]float32, g.blockRows)}
 	}
 	return g, nil
 }
@@ -99,7 +99,7 @@ func (g *Engine) Margins(x []float32, out []float64) {
 }
 
 // tile returns the tile of b that begins with the given row.
-func (g *Engine) tile(b *block, row int) []int8 {
+func (g *Engine) tile(b *block, row int) []byte {
 	return b.tiles[row/tileRows*g.encoder.size:][:g.encoder.size]
 }
 

@@ -106,6 +106,20 @@ func TestEveryThresholdIsToldApart(t *testing.T) {
 	}
 }
 
+func TestEverySetIsToldApart(t *testing.T) {
+	e := &trees.Ensemble{Features: 1, Base: []float64{0}}
+	x := []float32{float32(math.NaN())}
+	for i := range uint32(300) {
+		e.Trees = append(e.Trees, trees.Tree{Sets: [][]uint32{{i % 7, i + 7, i + 150}}, Nodes: []trees.Node{
+			{Left: 1, Right: 2, Categorical: true, MissingLeft: i < 70 || i%3 == 0},
+			{Feature: trees.Leaf},
+			{Feature: trees.Leaf, Value: float64(1 + i)},
+		}})
+		x = append(x, float32(i*13%460))
+	}
+	checkMargins(t, e, x, len(x))
+}
+
 func TestMarginsOfExtremeShapes(t *testing.T) {
 	negativeZero := math.Copysign(0, -1)
 	many := &trees.Ensemble{Features: 5000, Base: []float64{0}}

@@ -20,7 +20,7 @@ type Explainer struct {
 
 // sheet is the working memory of one call.
 type sheet struct {
-	tile    []int8
+	tile    []byte
 	routes  []uint64
 	beliefs []belief
 	slots   []lanes
@@ -52,7 +52,7 @@ func NewExplainer(e *Ensemble, k Kernel) (*Explainer, error) {
 	s.features = p.features
 	s.sheets.New = func() any {
 		return &sheet{
-			tile:    make([]int8, s.encoder.size),
+			tile:    make([]byte, s.encoder.size),
 			routes:  make([]uint64, slots),
 			beliefs: make([]belief, beliefs),
 			slots:   make([]lanes, slots),

@@ -17,19 +17,19 @@ const (
 type routines struct {
 	name string
 	// rank is indexed by the size class of the scales that it is given.
-	rank  [sizeClasses]func(scales []scale, keys, x []float32, width, rows int, zeroIsMissing bool, tile []int8)
-	walk  func(o *octet, nodes []step, leaves []float32, tile []int8, sums []float32)
-	route func(turns []turn, tile []int8, rows int, routes []uint64)
+	rank  [sizeClasses]func(scales []scale, keys, x []float32, width, rows int, zeroIsMissing bool, tile []byte)
+	walk  func(o *octet, nodes []step, leaves []float32, tile []byte, sums []float32)
+	route func(turns []turn, tile []byte, rows int, routes []uint64)
 	// sweep is indexed by a grove's breadth.
 	sweep [maxBreadth + 1]func(g *grove, w *sheet, row int, shares []lanes)
 	// crowns is indexed by a run's height. It is nil without vector
 	// instructions, where a walk is always faster.
-	crowns []func(crowns []crown, nodes []step, leaves []float32, tiles []int8, tileSize int, sums []float32)
+	crowns []func(crowns []crown, nodes []step, leaves []float32, tiles []byte, tileSize int, sums []float32)
 }
 
 var portable = routines{
 	name:  "go",
-	rank:  [...]func([]scale, []float32, []float32, int, int, bool, []int8){rankGo, rankGo, rankGo},
+	rank:  [...]func([]scale, []float32, []float32, int, int, bool, []byte){rankGo, rankGo, rankGo},
 	walk:  walkGo,
 	route: routeGo,
 	sweep: [...]func(*grove, *sheet, int, []lanes){1: sweepGo, sweepGo},

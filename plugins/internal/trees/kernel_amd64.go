@@ -4,11 +4,11 @@ import "golang.org/x/sys/cpu"
 
 var avx2 = routines{
 	name:  "avx2",
-	rank:  [...]func([]scale, []float32, []float32, int, int, bool, []int8){rank8AVX2, rank16AVX2, rank255AVX2},
+	rank:  [...]func([]scale, []float32, []float32, int, int, bool, []byte){rank8AVX2, rank16AVX2, rank255AVX2},
 	walk:  walkAVX2,
 	route: routeAVX2,
 	sweep: [...]func(*grove, *sheet, int, []lanes){1: sweep1AVX2, sweep2AVX2},
-	crowns: []func([]crown, []step, []float32, []int8, int, []float32){
+	crowns: []func([]crown, []step, []float32, []byte, int, []float32){
 		1: crowns1AVX2, crowns2AVX2, crowns3AVX2, crowns4AVX2, crowns5AVX2, crowns6AVX2, crownsDeepAVX2,
 	},
 }
@@ -21,40 +21,40 @@ func best() *routines {
 }
 
 //go:noescape
-func rank8AVX2(scales []scale, keys, x []float32, width, rows int, zeroIsMissing bool, tile []int8)
+func rank8AVX2(scales []scale, keys, x []float32, width, rows int, zeroIsMissing bool, tile []byte)
 
 //go:noescape
-func rank16AVX2(scales []scale, keys, x []float32, width, rows int, zeroIsMissing bool, tile []int8)
+func rank16AVX2(scales []scale, keys, x []float32, width, rows int, zeroIsMissing bool, tile []byte)
 
 //go:noescape
-func rank255AVX2(scales []scale, keys, x []float32, width, rows int, zeroIsMissing bool, tile []int8)
+func rank255AVX2(scales []scale, keys, x []float32, width, rows int, zeroIsMissing bool, tile []byte)
 
 //go:noescape
-func crowns1AVX2(crowns []crown, nodes []step, leaves []float32, tiles []int8, tileSize int, sums []float32)
+func crowns1AVX2(crowns []crown, nodes []step, leaves []float32, tiles []byte, tileSize int, sums []float32)
 
 //go:noescape
-func crowns2AVX2(crowns []crown, nodes []step, leaves []float32, tiles []int8, tileSize int, sums []float32)
+func crowns2AVX2(crowns []crown, nodes []step, leaves []float32, tiles []byte, tileSize int, sums []float32)
 
 //go:noescape
-func crowns3AVX2(crowns []crown, nodes []step, leaves []float32, tiles []int8, tileSize int, sums []float32)
+func crowns3AVX2(crowns []crown, nodes []step, leaves []float32, tiles []byte, tileSize int, sums []float32)
 
 //go:noescape
-func crowns4AVX2(crowns []crown, nodes []step, leaves []float32, tiles []int8, tileSize int, sums []float32)
+func crowns4AVX2(crowns []crown, nodes []step, leaves []float32, tiles []byte, tileSize int, sums []float32)
 
 //go:noescape
-func crowns5AVX2(crowns []crown, nodes []step, leaves []float32, tiles []int8, tileSize int, sums []float32)
+func crowns5AVX2(crowns []crown, nodes []step, leaves []float32, tiles []byte, tileSize int, sums []float32)
 
 //go:noescape
-func crowns6AVX2(crowns []crown, nodes []step, leaves []float32, tiles []int8, tileSize int, sums []float32)
+func crowns6AVX2(crowns []crown, nodes []step, leaves []float32, tiles []byte, tileSize int, sums []float32)
 
 //go:noescape
-func crownsDeepAVX2(crowns []crown, nodes []step, leaves []float32, tiles []int8, tileSize int, sums []float32)
+func crownsDeepAVX2(crowns []crown, nodes []step, leaves []float32, tiles []byte, tileSize int, sums []float32)
 
 //go:noescape
-func walkAVX2(o *octet, nodes []step, leaves []float32, tile []int8, sums []float32)
+func walkAVX2(o *octet, nodes []step, leaves []float32, tile []byte, sums []float32)
 
 //go:noescape
-func routeAVX2(turns []turn, tile []int8, rows int, routes []uint64)
+func routeAVX2(turns []turn, tile []byte, rows int, routes []uint64)
 
 //go:noescape
 func sweep1AVX2(gr *grove, w *sheet, row int, shares []lanes)

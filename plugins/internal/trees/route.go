@@ -25,12 +25,12 @@ type turn struct {
 // routeGo finds the way that each of a tile's first rows takes at each fork, and
 // leaves it in the fork's slot of routes, two bits a row. Slot 0 must send
 // every row left.
-func routeGo(turns []turn, tile []int8, rows int, routes []uint64) {
+func routeGo(turns []turn, tile []byte, rows int, routes []uint64) {
 	for i, t := range turns {
 		var right uint64
 		column := tile[t.column:][:rows]
 		for r := len(column) - 1; r >= 0; r-- {
-			right = right<<2 + uint64(bit(column[r] > t.cut))
+			right = right<<2 + uint64(bit(int8(column[r]) > t.cut))
 		}
 		onPath := routes[t.earlier] >> (t.side & 1) & everyRow
 		routes[i+1] = onPath + onPath&right

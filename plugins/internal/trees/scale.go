@@ -120,7 +120,7 @@ func (c *encoder) addKeys(keys []float32, unit int) {
 }
 
 // rankGo writes the columns of scales for the first rows of x.
-func rankGo(scales []scale, keys, x []float32, width, rows int, zeroIsMissing bool, tile []int8) {
+func rankGo(scales []scale, keys, x []float32, width, rows int, zeroIsMissing bool, tile []byte) {
 	for _, s := range scales {
 		keys, low, high := keys[s.first:][:s.count], tile[s.low:][:rows], tile[s.high:][:rows]
 		for r := range low {
@@ -133,8 +133,8 @@ func rankGo(scales []scale, keys, x []float32, width, rows int, zeroIsMissing bo
 			if zeroIsMissing {
 				rank &= -bit(v != 0)
 			}
-			low[r] = int8(rank - 128)
-			high[r] = int8(rank - 129)
+			low[r] = byte(rank - 128)
+			high[r] = byte(rank - 129)
 		}
 	}
 }

@@ -10,7 +10,7 @@ const tileRows = 32
 const scalesPerCall = 1024
 
 // test is a split as the kernels see it: row r of a tile goes right when
-// tile[column+r] > cut.
+// int8(tile[column+r]) > cut.
 type test struct {
 	column uint32
 	cut    int8
@@ -32,8 +32,6 @@ type encoder struct {
 	keys   []float32
 
 	categoricals []categorical
-	// setColumns is where the columns of category sets begin. They end the tile.
-	setColumns int
 }
 
 // place is the position of a node in an Ensemble.
@@ -73,14 +71,13 @@ func (c *encoder) addColumn() uint32 {
 // encode writes 1 to tileRows rows from the start of x into tile. The bytes of
 // the tile's other rows are arbitrary, which is safe: any byte passes or fails
 // a test.
-func (c *encoder) encode(x []float32, rows int, tile []int8) {
+func (c *encoder) encode(x []float32, rows int, tile []byte) {
 	x, tile = x[:rows*c.width], tile[:c.size]
 	for class, scales := range c.scales {
 		for part := range slices.Chunk(scales, scalesPerCall) {
 			c.routines.rank[class](part, c.keys, x, c.width, rows, c.zeroIsMissing, tile)
 		}
 	}
-	clear(tile[c.setColumns:])
 	for i := range c.categoricals {
 		c.categoricals[i].mark(x, c.width, rows, c.zeroIsMissing, tile)
 	}

@@ -84,12 +84,12 @@ func newOctet(trees []span) octet {
 }
 
 // walkGo adds the leaves of o to the sums of the first rows of a tile.
-func walkGo(o *octet, nodes []step, leaves []float32, tile []int8, sums []float32) {
+func walkGo(o *octet, nodes []step, leaves []float32, tile []byte, sums []float32) {
 	for r, sum := range sums {
 		row := tile[r:]
 		down := func(at uint32) uint32 {
 			n := nodes[at]
-			return at + uint32(n.next+int32(row[n.column]))>>8
+			return at + uint32(n.next+int32(int8(row[n.column])))>>8
 		}
 		at := o.roots
 		for range o.depth {

@@ -24,7 +24,7 @@ func crowns(height int) {
 		name = "Deep"
 	}
 	function("crowns"+name+"AVX2",
-		"func(crowns []crown, nodes []step, leaves []float32, tiles []int8, tileSize int, sums []float32)")
+		"func(crowns []crown, nodes []step, leaves []float32, tiles []byte, tileSize int, sums []float32)")
 	tile, sums, rowsLeft := local(base("tiles")), local(base("sums")), local(length("sums"))
 	d := descent{crown: b.GP64(), tile: b.GP64()}
 

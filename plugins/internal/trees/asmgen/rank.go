@@ -17,7 +17,7 @@ const (
 // at least one scale and one row.
 func rank(size int) {
 	function(fmt.Sprintf("rank%dAVX2", size),
-		"func(scales []scale, keys, x []float32, width, rows int, zeroIsMissing bool, tile []int8)")
+		"func(scales []scale, keys, x []float32, width, rows int, zeroIsMissing bool, tile []byte)")
 	flag := b.GP8()
 	b.Load(b.Param("zeroIsMissing"), flag)
 	b.TESTB(flag, flag)
@@ -65,6 +65,8 @@ func rankLoops(size int, name string, zeroIsMissing bool) {
 	b.Label(name + "_row")
 	value := b.YMM()
 	b.VBROADCASTSS(mem{Base: x}, value)
+	// The processor does not foresee that later scales read on along the row.
+	b.PREFETCHT0(mem{Base: x, Disp: 64})
 	b.ADDQ(stride, x)
 	if zeroIsMissing {
 		// A mask of all ones is a NaN.

@@ -8,7 +8,7 @@ import (
 // route writes the counterpart of routeGo, which routes the whole tile. It
 // needs at least one turn.
 func route() {
-	function("routeAVX2", "func(turns []turn, tile []int8, rows int, routes []uint64)")
+	function("routeAVX2", "func(turns []turn, tile []byte, rows int, routes []uint64)")
 	turn, turnsLeft, tile, routes := base("turns"), length("turns"), base("tile"), base("routes")
 	own, everyRow := base("routes"), b.GP64()
 	b.MOVQ(operand.U64(0x5555555555555555), everyRow)

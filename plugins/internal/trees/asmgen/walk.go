@@ -7,7 +7,7 @@ const walkers = 8
 
 // walk writes the counterpart of walkGo. It needs at least one row.
 func walk() {
-	function("walkAVX2", "func(o *octet, nodes []step, leaves []float32, tile []int8, sums []float32)")
+	function("walkAVX2", "func(o *octet, nodes []step, leaves []float32, tile []byte, sums []float32)")
 	nodes, row := base("nodes"), base("tile")
 	sum, rowsLeft := base("sums"), local(length("sums"))
 
