@@ -41,7 +41,7 @@ func ParsePattern(system System, text string) (Pattern, error) {
 func isRange(system System, first, last string) bool {
 	first, last = strings.TrimSpace(first), strings.TrimSpace(last)
 	if system == OPS {
-		return len(first) > 2 && len(last) > 2
+		return len(first) > 2 && len(last) > 2 && (first[1] == '-') == (last[1] == '-')
 	}
 	return last != "" && last[0] != '-' && last[0] != '.'
 }
@@ -88,8 +88,8 @@ func patternKey(system System, code string) (string, bool) {
 		stem = stem || bare != code || bare != "" && isLetter(bare[0])
 		code = bare
 	}
-	// A comma or a space would join what was meant as two codes.
-	if code == "" || system.BuiltIn() && strings.ContainsAny(code, ", ") {
+	// A comma, a space or a further dash would join what was meant as two codes.
+	if code == "" || system.BuiltIn() && strings.ContainsAny(code, ", ") || system == OPS && strings.LastIndexByte(code, '-') > 1 {
 		return "", false
 	}
 	k, status := key(nil, system, code, stem)

@@ -104,7 +104,7 @@ func readEvents(ctx context.Context, source table.Source, o Options, needs Needs
 			return err
 		}
 	}
-	if err := t.Err(); err != nil {
+	if err := finish(r, account); err != nil {
 		return err
 	}
 	t.flush()

@@ -92,7 +92,7 @@ func readPatients(ctx context.Context, source table.Source, o Options, needs Nee
 		}
 		sink.Patient(&p)
 	}
-	if err := t.Err(); err != nil {
+	if err := finish(r, account); err != nil {
 		return nil, err
 	}
 	account.report(r, noID, "patient", "skipped %s with no id")

@@ -118,6 +118,18 @@ func open(source table.Source, o Options, expected []string, account *Account) (
 	return t, err
 }
 
+// typedLines is more lines than people type. A program ends every line, so a
+// longer file that stops within one was probably cut.
+const typedLines = 1000
+
+// finish returns what ended a table's rows early, if anything did.
+func finish(t *table.Reader, account *Account) error {
+	if t.Unended() && t.Line() > typedLines {
+		account.say("%s: the last line has no end: check that the file was not cut short", t.Place(t.Line()-1))
+	}
+	return t.Err()
+}
+
 var errTotal = errors.New("begins a row of totals, which is not a subject: remove the row")
 
 // checkTotal refuses the row that a spreadsheet adds below a table. Its

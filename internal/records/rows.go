@@ -112,7 +112,7 @@ func readRows(ctx context.Context, source table.Source, o Options, spec RowSpec,
 			return account, err
 		}
 	}
-	if err := t.Err(); err != nil {
+	if err := finish(r, account); err != nil {
 		return account, err
 	}
 	account.report(r, noID, "row", "kept %s with no id")
@@ -129,7 +129,7 @@ func readRows(ctx context.Context, source table.Source, o Options, spec RowSpec,
 }
 
 func findReadyColumns(r *table.Reader, names []string, spec RowSpec, account *Account) (*readyTable, error) {
-	c, err := r.Columns(names...)
+	c, err := r.SpeltColumns(names...)
 	if err != nil {
 		return nil, err
 	}

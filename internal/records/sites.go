@@ -59,7 +59,7 @@ func (in *Input) Sites(ctx context.Context, needs Needs, emit func([]*accrualv1.
 		}
 	}
 	account.report(r, noID, "row", "kept %s with no site")
-	if err := t.Err(); err != nil || len(batch) == 0 {
+	if err := finish(r, account); err != nil || len(batch) == 0 {
 		return account, err
 	}
 	return account, emit(batch)
@@ -91,9 +91,6 @@ func findSiteColumns(r *table.Reader, names []string, needs Needs) (*siteTable, 
 	numbers := []int{t.months}
 	for i, name := range needs.Fields {
 		column := c[5+i]
-		if fixed := slices.Index(names[:5], name); fixed >= 0 {
-			column = c[fixed]
-		}
 		switch {
 		case column < 0:
 			return nil, r.Lacks(name, modelReads)

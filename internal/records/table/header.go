@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -112,24 +113,30 @@ func (r *Reader) indexHeader() {
 			r.columns[f][form(name)] = i
 		}
 	}
-	r.taken = make([]bool, len(r.Header))
+	r.takenBy = make([]string, len(r.Header))
 }
 
 // Columns returns the position of each name, or -1 where the table lacks it.
 // A name matches exactly, or else without regard to case, or else to spaces,
 // hyphens, points and underscores too. A column that one name matches is not
 // given to another by a looser match.
-func (r *Reader) Columns(names ...string) ([]int, error) {
+func (r *Reader) Columns(names ...string) ([]int, error) { return r.match(names, len(forms)) }
+
+// SpeltColumns is Columns for names in which punctuation matters, so that only
+// case may differ.
+func (r *Reader) SpeltColumns(names ...string) ([]int, error) { return r.match(names, len(forms)-1) }
+
+func (r *Reader) match(names []string, depth int) ([]int, error) {
 	positions := slices.Repeat([]int{-1}, len(names))
-	for f, form := range forms {
+	for f, form := range forms[:depth] {
 		for n, name := range names {
 			i, ok := r.columns[f][form(name)]
 			switch {
 			case !ok || positions[n] >= 0 || form(name) == "":
 			case i == twice:
 				return nil, r.headerErrorf("more than one column is called %q: keep one", name)
-			case f == 0 || !r.taken[i]:
-				positions[n], r.taken[i] = i, true
+			case f == 0 || r.takenBy[i] == "" || r.takenBy[i] == name:
+				positions[n], r.takenBy[i] = i, name
 			}
 		}
 	}
@@ -140,7 +147,7 @@ func (r *Reader) Columns(names ...string) ([]int, error) {
 func (r *Reader) Unused() []int {
 	var unused []int
 	for i, name := range r.Header {
-		if !r.taken[i] && name != "" {
+		if r.takenBy[i] == "" && name != "" {
 			unused = append(unused, i)
 		}
 	}
@@ -160,7 +167,9 @@ func (r *Reader) Names(columns []int) []string {
 // continues a sentence.
 func (r *Reader) Lacks(name, reason string) error {
 	hint := suggest.Hint(name, r.Names(r.Unused()))
-	if hint == "" {
+	if i, ok := r.columns[len(forms)-1][key(name)]; ok && i >= 0 && r.takenBy[i] == "" {
+		hint = fmt.Sprintf(" (did you mean %q?)", r.Header[i])
+	} else if hint == "" {
 		hint = "; the header has " + List(r.Header)
 	}
 	return r.headerErrorf("no column %q%s%s", name, reason, hint)

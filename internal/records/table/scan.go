@@ -40,7 +40,9 @@ type scanner struct {
 	cells [][]byte
 	// line is where the row begins, and lines how many have been passed.
 	line, lines int
-	err         error
+	// unended is set by a row that stops without a line end.
+	unended bool
+	err     error
 }
 
 const (
@@ -75,10 +77,14 @@ func (s *scanner) fill() {
 		s.buf = make([]byte, size+wordSize)
 	}
 	s.buf = s.buf[:cap(s.buf)-wordSize]
-	kept := copy(s.buf, rest)
-	n, err := io.ReadFull(s.source, s.buf[kept:])
-	s.buf, s.pos = s.buf[:kept+n], 0
-	if s.eof = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); !s.eof {
+	// io.ReadFull would make the end look like a source that was cut short.
+	var err error
+	filled := copy(s.buf, rest)
+	for n := 0; filled < len(s.buf) && err == nil; filled += n {
+		n, err = s.source.Read(s.buf[filled:])
+	}
+	s.buf, s.pos = s.buf[:filled], 0
+	if s.eof = errors.Is(err, io.EOF); !s.eof {
 		s.err = err
 	}
 }
@@ -210,7 +216,7 @@ func (s *scanner) finish(end int, plain bool) bool {
 			s.cells[i] = bytes.TrimSpace(cell)
 		}
 	}
-	s.pos = min(next, len(s.buf))
+	s.pos, s.unended = min(next, len(s.buf)), end == len(s.buf)
 	s.lines++
 	return s.err == nil
 }

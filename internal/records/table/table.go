@@ -76,7 +76,8 @@ type Reader struct {
 	// named is the number of columns up to the last that has a name.
 	named   int
 	columns [len(forms)]map[string]int
-	taken   []bool
+	// takenBy holds the name that each column has matched.
+	takenBy []string
 
 	order, mark convention
 }
@@ -186,6 +187,9 @@ func (r *Reader) Err() error {
 	}
 	return fmt.Errorf("%s: %w", r.Place(r.Line()), r.rows.err)
 }
+
+// Unended reports whether the last row read had no line end.
+func (r *Reader) Unended() bool { return r.rows.unended }
 
 // Cell returns a cell of this row, valid until Next. Column -1 is empty.
 func (r *Reader) Cell(column int) []byte {
