@@ -1,0 +1,19 @@
+//go:build unix
+
+package host
+
+import (
+	"os"
+	"syscall"
+)
+
+func killGroup(p *os.Process) {
+	_ = syscall.Kill(-p.Pid, syscall.SIGKILL)
+	_ = p.Kill() // It may have left its group.
+}
+
+// killed tells a process that was ended from outside from one that crashed.
+func killed(state *os.ProcessState) bool {
+	status := state.Sys().(syscall.WaitStatus)
+	return status.Signaled() && (status.Signal() == syscall.SIGKILL || status.Signal() == syscall.SIGTERM)
+}

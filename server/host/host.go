@@ -1,0 +1,147 @@
+// Package host runs one plugin process for each model type, and feeds it. It
+// starts a process when a model needs one, coalesces waiting requests into
+// batches, and replaces a process that dies or hangs without failing the
+// requests that were not to blame.
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
+	"github.com/accrual/accrual/internal/fault"
+	"github.com/accrual/accrual/internal/pipeline"
+)
+
+// Config is a host's settings. The zero value of each field is its default.
+type Config struct {
+	// Builtin gives the command line of each model type that needs no file in Dir.
+	Builtin map[string][]string
+	// Dir holds further plugins: executables named for their model type.
+	Dir string
+	// WorkDir is the private folder in which plugins run.
+	WorkDir string
+	// Engine is used by each stage whose plugin offers it, whatever the stage says.
+	Engine string
+	// CallTimeout is how long one batch may take before the plugin counts as
+	// hung. A load or a start may take six times as long.
+	CallTimeout time.Duration
+	// QueueRequests and QueueBytes bound each model's queue of small requests,
+	// and apart from it that of bulk ones.
+	QueueRequests, QueueBytes int
+	Log                       *slog.Logger
+}
+
+// DefaultCallTimeout is far above the time of a batch, which the host sizes to
+// take a twentieth of a second.
+const DefaultCallTimeout = 10 * time.Second
+
+// Host implements [pipeline.Loader].
+type Host struct {
+	config  Config
+	ctx     context.Context
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+
+	mu          sync.Mutex
+	supervisors map[string]*supervisor
+	lastID      uint64
+}
+
+// New starts no process.
+func New(config Config) *Host {
+	config.CallTimeout = cmp.Or(config.CallTimeout, DefaultCallTimeout)
+	config.QueueRequests = cmp.Or(config.QueueRequests, 8192)
+	config.QueueBytes = cmp.Or(config.QueueBytes, 256<<20)
+	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
+	sweepSocketDirs()
+	ctx, cancel := context.WithCancel(context.Background())
+	return &Host{config: config, ctx: ctx, cancel: cancel, supervisors: map[string]*supervisor{}}
+}
+
+// Close fails the requests that are waiting, and returns once every plugin
+// process has ended.
+func (h *Host) Close() {
+	h.mu.Lock()
+	h.cancel()
+	h.mu.Unlock()
+	h.running.Wait()
+}
+
+// Load gives a fitted file to the plugin of its type. The host keeps the file,
+// to load it again after a restart.
+func (h *Host) Load(ctx context.Context, plugin string, header *pluginv1.LoadHeader, file []byte) (pipeline.Scorer, error) {
+	m, err := h.attach(plugin, header, file)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.supervisor.do(ctx, []*job{{model: m, kind: load}}); err != nil {
+		m.Close()
+		return nil, err
+	}
+	return m, nil
+}
+
+// attach adds a model to its plugin's supervisor, which it starts if need be.
+func (h *Host) attach(plugin string, header *pluginv1.LoadHeader, file []byte) (*model, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.ctx.Err() != nil {
+		return nil, errStopping
+	}
+	s := h.supervisors[plugin]
+	if s == nil {
+		command, err := h.find(plugin)
+		if err != nil {
+			return nil, err
+		}
+		s = newSupervisor(h, plugin, command)
+		h.supervisors[plugin] = s
+		h.running.Go(s.run)
+	}
+	h.lastID++
+	m := &model{supervisor: s, id: h.lastID, header: header, file: file}
+	s.add(m)
+	return m, nil
+}
+
+// detach removes a model, and ends its plugin's process if it was the last.
+func (h *Host) detach(m *model) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if s := m.supervisor; s.remove(m) == 0 && h.supervisors[s.name] == s {
+		delete(h.supervisors, s.name)
+		s.retire()
+	}
+}
+
+func (h *Host) find(plugin string) ([]string, error) {
+	if command, ok := h.config.Builtin[plugin]; ok {
+		return command, nil
+	}
+	known := strings.Join(slices.Sorted(maps.Keys(h.config.Builtin)), ", ")
+	if h.config.Dir == "" || plugin != filepath.Base(plugin) || !filepath.IsLocal(plugin) {
+		return nil, fault.Unavailable.Errorf("there is no plugin %q (built in: %s)", plugin, known)
+	}
+	path, err := filepath.Abs(filepath.Join(h.config.Dir, plugin))
+	if err == nil {
+		path, err = exec.LookPath(path)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fault.Unavailable.Errorf("there is no plugin %q in %s (built in: %s)", plugin, h.config.Dir, known)
+	}
+	if err != nil {
+		return nil, fault.Unavailable.Errorf("plugin %s cannot run: %w", plugin, err)
+	}
+	return []string{path}, nil
+}

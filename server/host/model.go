@@ -1,0 +1,120 @@
+package host
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
+	"github.com/accrual/accrual/internal/numeric"
+	"github.com/accrual/accrual/internal/pipeline"
+)
+
+const (
+	// smallRows is the most rows of a request that goes ahead of bulk work.
+	smallRows = 32
+	// batchTime is what a batch is sized to take, so that a small request never
+	// waits long behind one and a hang is unmistakable.
+	batchTime = 50 * time.Millisecond
+	// batchRows and batchBytes bound a batch of a model that is quicker than that.
+	batchRows  = 4096
+	batchBytes = 4 << 20
+)
+
+// leastRows is the size of a batch until the model's speed is known. It stays
+// the floor, so that a plugin with a high cost for each call still gets batches.
+var leastRows = [...]int{score: 256, explain: 16}
+
+// model is a loaded stage, and implements [pipeline.Scorer].
+type model struct {
+	supervisor *supervisor
+	id         uint64
+	header     *pluginv1.LoadHeader
+	file       []byte
+	// info is set by the first load, and never changes.
+	info *pluginv1.ModelInfo
+	// rowTime is the nanoseconds that a row took in the last bulk batch.
+	rowTime [len(leastRows)]atomic.Int64
+
+	// The supervisor's mutex guards the rest.
+
+	small, bulk queue
+	// listed tells that the model is in the scheduler's waiting list.
+	listed bool
+	// loaded tells that the current process has the model, and loading that a
+	// job to that end exists.
+	loaded, loading bool
+	// failure is why the last reload failed, and failed is when.
+	failure error
+	failed  time.Time
+}
+
+func (m *model) Info() *pluginv1.ModelInfo { return m.info }
+
+func (m *model) Ready() bool {
+	m.supervisor.mu.Lock()
+	defer m.supervisor.mu.Unlock()
+	return m.loaded && m.supervisor.process.ctx.Err() == nil
+}
+
+func (m *model) Close() { m.supervisor.host.detach(m) }
+
+func (m *model) Score(ctx context.Context, matrix numeric.Matrix, exposure []float64) (pipeline.Scores, error) {
+	a, err := m.ask(ctx, score, matrix, exposure)
+	return pipeline.Scores{Outputs: a.values, Margins: a.margins}, err
+}
+
+func (m *model) Explain(ctx context.Context, matrix numeric.Matrix, exposure []float64) (pipeline.Explanation, error) {
+	a, err := m.ask(ctx, explain, matrix, exposure)
+	return pipeline.Explanation{Contributions: a.values, Scale: a.scale, Exact: a.exact}, err
+}
+
+// ask cuts a request into jobs of at most one batch, and joins their answers.
+func (m *model) ask(ctx context.Context, kind kind, matrix numeric.Matrix, exposure []float64) (answer, error) {
+	values, step := matrix.Bytes(), m.rowsPerBatch(kind)
+	jobs := make([]*job, 0, 1)
+	for from := 0; from < matrix.Rows; from += step {
+		to := min(from+step, matrix.Rows)
+		j := &job{model: m, kind: kind, bulk: matrix.Rows > smallRows, rows: to - from, values: values[from*m.rowBytes() : to*m.rowBytes()]}
+		if exposure != nil {
+			j.exposure = exposure[from:to]
+		}
+		jobs = append(jobs, j)
+	}
+	if len(jobs) == 0 {
+		return answer{}, nil
+	}
+	if err := m.supervisor.do(ctx, jobs); err != nil {
+		return answer{}, err
+	}
+	all := jobs[0].answer
+	for _, j := range jobs[1:] {
+		all.values = append(all.values, j.answer.values...)
+		all.margins = append(all.margins, j.answer.margins...)
+		all.exact = all.exact && j.answer.exact
+	}
+	return all, nil
+}
+
+func (m *model) rowBytes() int {
+	if m.info.GetPrecision() == pluginv1.Precision_PRECISION_FLOAT32 {
+		return 4 * len(m.info.GetColumns())
+	}
+	return 8 * len(m.info.GetColumns())
+}
+
+// answerWidth is the number of values that the plugin returns for a row.
+func (m *model) answerWidth(kind kind) int {
+	if kind == explain {
+		return len(m.info.GetOutputs()) * (len(m.info.GetColumns()) + 1)
+	}
+	return len(m.info.GetOutputs())
+}
+
+func (m *model) rowsPerBatch(kind kind) int {
+	rows := leastRows[kind]
+	if each := m.rowTime[kind].Load(); each > 0 {
+		rows = max(rows, int(int64(batchTime)/each))
+	}
+	return max(1, min(rows, batchRows, batchBytes/max(m.rowBytes(), 8*m.answerWidth(kind))))
+}
