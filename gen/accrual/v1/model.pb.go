@@ -350,8 +350,10 @@ type Model struct {
 	// Whether the model's file gives its features no names, so that f0, f1, …
 	// stand for positions.
 	UnnamedFeatures bool `protobuf:"varint,16,opt,name=unnamed_features,json=unnamedFeatures,proto3" json:"unnamed_features,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Those of `fields` that are read as numbers.
+	NumberFields  []string `protobuf:"bytes,17,rep,name=number_fields,json=numberFields,proto3" json:"number_fields,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Model) Reset() {
@@ -494,6 +496,13 @@ func (x *Model) GetUnnamedFeatures() bool {
 		return x.UnnamedFeatures
 	}
 	return false
+}
+
+func (x *Model) GetNumberFields() []string {
+	if x != nil {
+		return x.NumberFields
+	}
+	return nil
 }
 
 // Feature is one column of a model's input.
@@ -693,7 +702,7 @@ const file_accrual_v1_model_proto_rawDesc = "" +
 	"\bModelRef\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x16\n" +
-	"\x06digest\x18\x03 \x01(\tR\x06digest\"\x97\x04\n" +
+	"\x06digest\x18\x03 \x01(\tR\x06digest\"\xbc\x04\n" +
 	"\x05Model\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x16\n" +
@@ -712,7 +721,8 @@ const file_accrual_v1_model_proto_rawDesc = "" +
 	"\n" +
 	"is_default\x18\x0e \x01(\bR\tisDefault\x12\x14\n" +
 	"\x05ready\x18\x0f \x01(\bR\x05ready\x12)\n" +
-	"\x10unnamed_features\x18\x10 \x01(\bR\x0funnamedFeaturesB\t\n" +
+	"\x10unnamed_features\x18\x10 \x01(\bR\x0funnamedFeatures\x12#\n" +
+	"\rnumber_fields\x18\x11 \x03(\tR\fnumberFieldsB\t\n" +
 	"\a_cutoff\"5\n" +
 	"\aFeature\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +

@@ -214,7 +214,7 @@ type Explanation struct {
 	// `scale`.
 	Contributions []*Contribution `protobuf:"bytes,2,rep,name=contributions,proto3" json:"contributions,omitempty"`
 	Bias          float64         `protobuf:"fixed64,3,opt,name=bias,proto3" json:"bias,omitempty"`
-	// "logit", "log", "softmax" or "identity".
+	// "logit", "log", "softmax", "step" or "identity".
 	Scale string `protobuf:"bytes,4,opt,name=scale,proto3" json:"scale,omitempty"`
 	// Whether these are exact Shapley values.
 	Exact         bool `protobuf:"varint,5,opt,name=exact,proto3" json:"exact,omitempty"`

@@ -1,0 +1,90 @@
+// Package client calls an Accrual server from Go. Errors are gRPC statuses.
+package client
+
+import (
+	"context"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+
+	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+)
+
+// DefaultAddress is where `accrual serve` listens unless it is told otherwise.
+const DefaultAddress = "127.0.0.1:7466"
+
+const (
+	maxResponseBytes = 1 << 30
+	// windowBytes is fixed, which spares a ping with every response.
+	windowBytes = 4 << 20
+)
+
+// Client is one connection to a server, and is safe for concurrent use. A model
+// is named as NAME, NAME@VERSION or a digest, and options may be nil.
+type Client struct {
+	conn    *grpc.ClientConn
+	scoring accrualv1.ScoringServiceClient
+	models  accrualv1.ModelServiceClient
+}
+
+// New returns a client that connects at its first call. The connection is not
+// encrypted unless options give it credentials, and so it ignores the proxy
+// settings of the environment.
+func New(address string, options ...grpc.DialOption) (*Client, error) {
+	conn, err := grpc.NewClient(address, append([]grpc.DialOption{
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithNoProxy(),
+		grpc.WithDisableServiceConfig(),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxResponseBytes)),
+		grpc.WithStaticStreamWindowSize(windowBytes),
+		grpc.WithStaticConnWindowSize(4 * windowBytes),
+	}, options...)...)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{conn, accrualv1.NewScoringServiceClient(conn), accrualv1.NewModelServiceClient(conn)}, nil
+}
+
+// Close ends the connection and the calls on it.
+func (c *Client) Close() error { return c.conn.Close() }
+
+// Conn returns the connection, for the server's other services.
+func (c *Client) Conn() *grpc.ClientConn { return c.conn }
+
+// ListModels returns what the server serves, and the files that it does not.
+func (c *Client) ListModels(ctx context.Context) (*accrualv1.ListModelsResponse, error) {
+	return c.models.ListModels(ctx, &accrualv1.ListModelsRequest{})
+}
+
+// DescribeModel returns a model's features, outputs and digest.
+func (c *Client) DescribeModel(ctx context.Context, model string) (*accrualv1.Model, error) {
+	resp, err := c.models.DescribeModel(ctx, &accrualv1.DescribeModelRequest{Model: model})
+	return resp.GetModel(), err
+}
+
+// ScorePatient scores one patient.
+func (c *Client) ScorePatient(ctx context.Context, model string, patient *accrualv1.Patient, options *accrualv1.ScoreOptions) (*accrualv1.Prediction, error) {
+	return c.one(ctx, &accrualv1.ScoreRequest{Model: model, Options: options, Subject: &accrualv1.ScoreRequest_Patient{Patient: patient}})
+}
+
+// ScoreSite scores one site.
+func (c *Client) ScoreSite(ctx context.Context, model string, site *accrualv1.Site, options *accrualv1.ScoreOptions) (*accrualv1.Prediction, error) {
+	return c.one(ctx, &accrualv1.ScoreRequest{Model: model, Options: options, Subject: &accrualv1.ScoreRequest_Site{Site: site}})
+}
+
+// ScoreRow scores one row of features.
+func (c *Client) ScoreRow(ctx context.Context, model string, row *accrualv1.Row, options *accrualv1.ScoreOptions) (*accrualv1.Prediction, error) {
+	return c.one(ctx, &accrualv1.ScoreRequest{Model: model, Options: options, Subject: &accrualv1.ScoreRequest_Row{Row: row}})
+}
+
+func (c *Client) one(ctx context.Context, req *accrualv1.ScoreRequest) (*accrualv1.Prediction, error) {
+	resp, err := c.scoring.Score(ctx, req)
+	return resp.GetPrediction(), err
+}
+
+// ScoreBatch returns a prediction for each subject, in order. That of a bad
+// subject has its Error set and no score.
+func (c *Client) ScoreBatch(ctx context.Context, req *accrualv1.ScoreBatchRequest) ([]*accrualv1.Prediction, error) {
+	resp, err := c.scoring.ScoreBatch(ctx, req)
+	return resp.GetPredictions(), err
+}

@@ -1,0 +1,72 @@
+// Accrual finds patients and sites for clinical trials. It serves models over
+// gRPC, and scores files with them from the command line.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+	"google.golang.org/grpc/status"
+
+	"github.com/accrual/accrual/client"
+	"github.com/accrual/accrual/server/host"
+)
+
+type commands struct {
+	Serve    serveCommand     `cmd:"" help:"Serve the models in a folder over gRPC."`
+	Score    scoreCommand     `cmd:"" help:"Score records or a table with a model."`
+	Features featuresCommand  `cmd:"" help:"Turn records into a table of a recipe's features."`
+	Models   modelsCommand    `cmd:"" help:"List the models of a running server."`
+	Version  kong.VersionFlag `help:"Print the version."`
+}
+
+func main() {
+	if serveBuiltin(os.Args[1:]) {
+		return
+	}
+	configDir, _ := os.UserConfigDir() // Without a home, the defaults are relative.
+	command := kong.Parse(&commands{},
+		kong.Name("accrual"),
+		kong.Description("Accrual finds patients and sites for clinical trials."),
+		kong.ShortUsageOnError(),
+		kong.Vars{
+			"version":        version(),
+			"address":        client.DefaultAddress,
+			"home":           filepath.Join(configDir, "accrual"),
+			"plugin_timeout": host.DefaultCallTimeout.String(),
+		})
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+	command.BindTo(ctx, (*context.Context)(nil))
+	if err := command.Run(); err != nil {
+		fmt.Fprintln(os.Stderr, "accrual:", status.Convert(unjoin(err)).Message())
+		os.Exit(1)
+	}
+}
+
+// unjoin undoes kong's errors.Join, behind which a gRPC status reads as noise.
+func unjoin(err error) error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && len(joined.Unwrap()) == 1 {
+		return joined.Unwrap()[0]
+	}
+	return err
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+func warn(lines []string) {
+	for _, line := range lines {
+		fmt.Fprintln(os.Stderr, "warning:", line)
+	}
+}

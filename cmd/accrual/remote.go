@@ -1,0 +1,135 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/accrual/accrual/client"
+	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/internal/bundle"
+	"github.com/accrual/accrual/internal/pipeline"
+	"github.com/accrual/accrual/internal/recipe"
+	"github.com/accrual/accrual/internal/records"
+	"github.com/accrual/accrual/server/api"
+)
+
+// remoteScorer reads files here, and streams their subjects to a server.
+type remoteScorer struct {
+	client *client.Client
+	stream *client.Stream
+}
+
+// openRemote takes a model's path to mean the served model with the same
+// contents. A folder must be written with a slash, so that a name stays a name.
+func openRemote(ctx context.Context, address, model string) (fileScorer, error) {
+	ref := model
+	if info, err := os.Stat(model); strings.ContainsAny(model, `/\`) || err == nil && !info.IsDir() {
+		b, err := bundle.Open(model, barePlugin)
+		if err != nil {
+			return nil, err
+		}
+		ref = b.Digest
+	}
+	c, err := client.New(address)
+	if err != nil {
+		return nil, err
+	}
+	stream, err := c.OpenStream(ctx, ref)
+	if err != nil {
+		_ = c.Close()
+		if ref != model && status.Code(err) == codes.NotFound {
+			return nil, fmt.Errorf("%s does not serve %s (%s): copy it to the server's models folder, or give the name of a served model", address, model, ref)
+		}
+		return nil, unreachable(address, err)
+	}
+	return remoteScorer{c, stream}, nil
+}
+
+func unreachable(address string, err error) error {
+	if status.Code(err) == codes.Unavailable {
+		return fmt.Errorf("no server answers at %s: %s", address, status.Convert(err).Message())
+	}
+	return err
+}
+
+func (r remoteScorer) Model() *accrualv1.Model { return r.stream.Model }
+
+func (r remoteScorer) Close() {
+	r.stream.Close()
+	_ = r.client.Close()
+}
+
+func (r remoteScorer) Score(ctx context.Context, options *accrualv1.ScoreOptions, in *records.Input, emit func([]*accrualv1.Prediction) error) (account *records.Account, err error) {
+	subject, err := api.SubjectOf(r.Model(), in)
+	if err != nil {
+		return nil, err
+	}
+	err = r.stream.Run(func(send func(*accrualv1.ScoreStreamRequest) error) (err error) {
+		u := upload{model: r.Model(), options: options, send: send,
+			limit: api.SubjectLimit(len(r.Model().GetFeatures()), len(r.Model().GetOutputs()), options.GetExplain())}
+		switch subject {
+		case recipe.Patient:
+			account, err = in.Patients(ctx, pipeline.Needs(u.model), u.patients)
+		case recipe.Site:
+			account, err = in.Sites(ctx, pipeline.Needs(u.model), u.sites)
+		default:
+			account, err = in.Rows(ctx, pipeline.RowSpec(u.model), u.rows)
+		}
+		return err
+	}, emit)
+	return account, err
+}
+
+// upload cuts what the readers give into requests of at most limit subjects.
+type upload struct {
+	model   *accrualv1.Model
+	options *accrualv1.ScoreOptions
+	send    func(*accrualv1.ScoreStreamRequest) error
+	limit   int
+}
+
+func (u upload) patients(batch []*accrualv1.Patient, account *records.Account) error {
+	// The server judges the whole input by its systems, as a local run does.
+	options := proto.CloneOf(u.options)
+	options.CompleteSystems, options.NoOtherSystems = append(options.CompleteSystems, account.Systems()...), true
+	for part := range slices.Chunk(batch, u.limit) {
+		if err := u.send(&accrualv1.ScoreStreamRequest{Options: options, Patients: part}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u upload) sites(batch []*accrualv1.Site) error {
+	for part := range slices.Chunk(batch, u.limit) {
+		if err := u.send(&accrualv1.ScoreStreamRequest{Options: u.options, Sites: part}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u upload) rows(rows *records.Rows) error {
+	columns := pipeline.RowSpec(u.model).Columns
+	for from := 0; from < len(rows.IDs); from += u.limit {
+		to := min(from+u.limit, len(rows.IDs))
+		table, err := client.NewTable(columns, rows.Values[from*len(columns):to*len(columns)])
+		if err != nil {
+			return err
+		}
+		if table.Ids = rows.IDs[from:to]; rows.Exposure != nil {
+			table.Exposure = rows.Exposure[from:to]
+		}
+		if err := u.send(&accrualv1.ScoreStreamRequest{Options: u.options, Table: table}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/internal/records"
+	"github.com/accrual/accrual/internal/results"
+	"github.com/accrual/accrual/server"
+)
+
+type scoreCommand struct {
+	Model   string `arg:"" help:"A model.yaml, its folder, or an XGBoost file. With --server, also NAME, NAME@VERSION or a digest."`
+	Input   string `arg:"" help:"A folder of records, a table of features, or a plan of sites."`
+	Explain bool   `help:"Add each feature's contribution."`
+	Server  string `placeholder:"ADDRESS" help:"Score on this server, not in this process."`
+	inputFlags
+	pluginFlags
+}
+
+// fileScorer scores files with one model, here or on a server.
+type fileScorer interface {
+	Model() *accrualv1.Model
+	Score(ctx context.Context, options *accrualv1.ScoreOptions, in *records.Input, emit func([]*accrualv1.Prediction) error) (*records.Account, error)
+	Close()
+}
+
+func (c *scoreCommand) Run(ctx context.Context) error {
+	asOf, err := c.asOf()
+	if err != nil {
+		return err
+	}
+	in, err := c.open(c.Input)
+	if err != nil {
+		return err
+	}
+	scorer, err := c.openModel(ctx)
+	if err != nil {
+		return err
+	}
+	defer scorer.Close()
+	model := scorer.Model()
+	out, err := results.NewPredictions(os.Stdout, model, c.Explain, c.JSON)
+	if err != nil {
+		return err
+	}
+
+	var tally results.Tally
+	options := &accrualv1.ScoreOptions{AsOf: asOf.String(), Explain: c.Explain, CompleteSystems: c.CompleteSystems}
+	account, err := scorer.Score(ctx, options, in, func(predictions []*accrualv1.Prediction) error {
+		for _, p := range predictions {
+			tally.Add(p.GetWarnings(), p.GetDecision() == accrualv1.Decision_DECISION_EXCLUDED, p.GetError().GetMessage())
+		}
+		return out.Write(predictions)
+	})
+	warnOf(account)
+	if err != nil {
+		return err
+	}
+	warn(tally.Warnings())
+	if err := out.Write(nil); err != nil {
+		return err
+	}
+	summary := "scored " + results.Count(tally.Subjects-tally.Failed-tally.Excluded, "subject")
+	if tally.Excluded > 0 {
+		summary += fmt.Sprintf(" and excluded %d", tally.Excluded)
+	}
+	if !in.IsTable() {
+		summary += " as of " + asOf.String()
+	}
+	fmt.Fprintf(os.Stderr, "%s with %s@%s (%s)\n", summary, model.GetName(), model.GetVersion(), model.GetDigest())
+	return tally.Err()
+}
+
+func (c *scoreCommand) openModel(ctx context.Context) (fileScorer, error) {
+	if c.Server != "" {
+		if c.Engine != nil {
+			return nil, errors.New("--engine cannot go with --server: give it to accrual serve")
+		}
+		return openRemote(ctx, c.Server, c.Model)
+	}
+	config, err := c.serverConfig()
+	if err != nil {
+		return nil, err
+	}
+	s := server.New(config)
+	digest, err := s.Open(ctx, c.Model)
+	var described *accrualv1.DescribeModelResponse
+	if err == nil {
+		described, err = s.Models.DescribeModel(ctx, &accrualv1.DescribeModelRequest{Model: digest})
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return localScorer{s, described.GetModel()}, nil
+}
+
+type localScorer struct {
+	*server.Server
+	model *accrualv1.Model
+}
+
+func (l localScorer) Model() *accrualv1.Model { return l.model }
+
+func (l localScorer) Score(ctx context.Context, options *accrualv1.ScoreOptions, in *records.Input, emit func([]*accrualv1.Prediction) error) (*records.Account, error) {
+	return l.Scoring.ScoreFiles(ctx, l.model.GetDigest(), options, in, emit)
+}

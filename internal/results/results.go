@@ -1,0 +1,62 @@
+// Package results writes what a command found, as CSV or as one JSON object on
+// each line.
+package results
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+)
+
+// appendText adds a CSV cell that a spreadsheet will not run as a formula. Text
+// that could begin one gets a leading apostrophe, unless it is a plain number.
+func appendText(line []byte, text string) []byte {
+	if start := strings.TrimLeft(text, " "); start != "" && strings.IndexByte("=+-@\t\r\n", start[0]) >= 0 && !isNumber(start) {
+		text = "'" + text
+	}
+	// Some spreadsheets split on a semicolon or a tab, and would find a formula
+	// after one.
+	if !strings.ContainsAny(text, ",\"\r\n;\t") {
+		return append(line, text...)
+	}
+	return append(append(append(line, '"'), strings.ReplaceAll(text, `"`, `""`)...), '"')
+}
+
+func isNumber(signed string) bool {
+	return (signed[0] == '-' || signed[0] == '+') && len(signed) > 1 && strings.Trim(signed[1:], "0123456789.") == ""
+}
+
+// appendNumber adds the shortest text that reads back as v, or none for NaN.
+func appendNumber(line []byte, v float64) []byte {
+	switch {
+	case math.IsNaN(v):
+		return line
+	case math.Abs(v) < 1e15 && v == math.Trunc(v):
+		return strconv.AppendInt(line, int64(v), 10)
+	default:
+		return strconv.AppendFloat(line, v, 'g', -1, 64)
+	}
+}
+
+func appendLine(line []byte, cells []string) []byte {
+	for _, cell := range cells {
+		line = append(appendText(line, cell), ',')
+	}
+	line[len(line)-1] = '\n'
+	return line
+}
+
+// appendJSON adds a message as a line, without the spaces that protojson puts
+// in at random.
+func appendJSON(text []byte, m proto.Message) ([]byte, error) {
+	spaced, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(m)
+	if err != nil {
+		return nil, err
+	}
+	text, err = jsontext.AppendFormat(text, spaced)
+	return append(text, '\n'), err
+}

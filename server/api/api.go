@@ -1,0 +1,61 @@
+// Package api implements the services that callers use: scoring, models, the
+// Open Inference Protocol and health. Every interface, the command line
+// included, reaches a model through here.
+package api
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/accrual/accrual/internal/fault"
+)
+
+// Limits on one request, or one message of a stream.
+const (
+	MaxMessageBytes = 32 << 20
+	MaxSubjects     = 100_000
+	// MaxValues bounds subjects times features.
+	MaxValues = 16_000_000
+	// MaxContributions bounds subjects times features times outputs.
+	MaxContributions = 2_000_000
+)
+
+// SubjectLimit is the most subjects that one request may hold for a model.
+func SubjectLimit(features, outputs int, explain bool) int {
+	limit := min(MaxSubjects, MaxValues/max(features, outputs))
+	if explain {
+		limit = min(limit, MaxContributions/(features*outputs))
+	}
+	return max(1, limit)
+}
+
+var faultCodes = map[fault.Kind]codes.Code{
+	fault.Internal:    codes.Internal,
+	fault.Invalid:     codes.InvalidArgument,
+	fault.NotFound:    codes.NotFound,
+	fault.Refused:     codes.FailedPrecondition,
+	fault.Overloaded:  codes.ResourceExhausted,
+	fault.Unavailable: codes.Unavailable,
+}
+
+// toStatus is the one place where errors become gRPC statuses.
+func toStatus(err error) *status.Status {
+	if s, ok := status.FromError(err); ok {
+		return s
+	}
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return status.FromContextError(err)
+	}
+	return status.New(faultCodes[fault.KindOf(err)], strings.ToValidUTF8(err.Error(), "?"))
+}
+
+// setStatus is deferred by each method, over its named error.
+func setStatus(err *error) {
+	if *err != nil {
+		*err = toStatus(*err).Err()
+	}
+}

@@ -1,0 +1,102 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
+	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/internal/features"
+	"github.com/accrual/accrual/internal/pipeline"
+)
+
+// errExcluded keeps a row from being scored, and reaches no caller.
+var errExcluded = errors.New("excluded")
+
+var scaleNames = map[pluginv1.Link]string{
+	pluginv1.Link_LINK_IDENTITY: "identity",
+	pluginv1.Link_LINK_LOGIT:    "logit",
+	pluginv1.Link_LINK_LOG:      "log",
+	pluginv1.Link_LINK_SOFTMAX:  "softmax",
+	pluginv1.Link_LINK_STEP:     "step",
+}
+
+// chunk is subjects whose features are known. Chunks may be scored concurrently.
+type chunk struct {
+	model   *pipeline.Model
+	input   pipeline.Input
+	explain bool
+	asOf    string
+	// ids and subjects are each empty, or have an entry for every row.
+	ids      []string
+	subjects []features.Subject
+}
+
+// predict gives each row a prediction. Messages are allocated together, and
+// point into the result.
+func (c *chunk) predict(ctx context.Context) ([]*accrualv1.Prediction, error) {
+	result, err := c.model.Score(ctx, c.input, c.explain)
+	if err != nil {
+		return nil, err
+	}
+	width := len(c.model.Outputs)
+	predictions := pointers[accrualv1.Prediction](c.input.Matrix.Rows)
+	for row, p := range predictions {
+		p.Model, p.AsOf = c.model.Ref, c.asOf
+		if len(c.ids) > 0 {
+			p.Id = c.ids[row]
+		}
+		incomplete := false
+		if len(c.subjects) > 0 {
+			p.Warnings, incomplete = c.subjects[row].Warnings, c.subjects[row].Incomplete
+		}
+		switch err := result.Err(row); {
+		case err == nil && width == 1:
+			p.Score, p.Decision = &result.Outputs[row], c.model.Decide(result.Outputs[row], incomplete)
+		case err == nil:
+			p.Scores = result.Outputs[row*width : (row+1)*width : (row+1)*width]
+		case errors.Is(err, errExcluded):
+			p.Decision = accrualv1.Decision_DECISION_EXCLUDED
+			continue
+		default:
+			s := toStatus(err)
+			p.Error = &accrualv1.SubjectError{Code: uint32(s.Code()), Message: s.Message()}
+			continue
+		}
+		if c.explain {
+			p.Explanations = c.explanations(row, &result.Explanation)
+		}
+	}
+	return predictions, nil
+}
+
+func (c *chunk) explanations(row int, all *pipeline.Explanation) []*accrualv1.Explanation {
+	columns := c.model.Columns
+	values := make([]float64, len(columns))
+	for i := range values {
+		values[i] = c.input.At(row, i)
+	}
+	explanations := pointers[accrualv1.Explanation](len(c.model.Outputs))
+	for k, e := range explanations {
+		line := all.Contributions[(row*len(explanations)+k)*(len(columns)+1):]
+		e.Output, e.Bias, e.Scale, e.Exact = c.model.Outputs[k], line[len(columns)], scaleNames[all.Scale], all.Exact
+		e.Contributions = pointers[accrualv1.Contribution](len(columns))
+		for i, part := range e.GetContributions() {
+			part.Feature, part.Contribution = columns[i], line[i]
+			if !math.IsNaN(values[i]) {
+				part.Value = &values[i]
+			}
+		}
+	}
+	return explanations
+}
+
+// pointers makes n values in one allocation.
+func pointers[T any](n int) []*T {
+	values, out := make([]T, n), make([]*T, n)
+	for i := range out {
+		out[i] = &values[i]
+	}
+	return out
+}

@@ -1,0 +1,72 @@
+package api
+
+import (
+	"context"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/internal/fault"
+	"github.com/accrual/accrual/server/registry"
+)
+
+// Scoring implements accrual.v1.ScoringService.
+type Scoring struct {
+	accrualv1.UnimplementedScoringServiceServer
+	Registry *registry.Registry
+}
+
+// Score is a batch of one, whose error is the call's.
+func (s *Scoring) Score(ctx context.Context, req *accrualv1.ScoreRequest) (_ *accrualv1.ScoreResponse, err error) {
+	defer setStatus(&err)
+	batch := &accrualv1.ScoreBatchRequest{Model: req.GetModel(), Options: req.GetOptions()}
+	switch {
+	case req.GetPatient() != nil:
+		batch.Patients = []*accrualv1.Patient{req.GetPatient()}
+	case req.GetSite() != nil:
+		batch.Sites = []*accrualv1.Site{req.GetSite()}
+	case req.GetRow() != nil:
+		batch.Rows = []*accrualv1.Row{req.GetRow()}
+	default:
+		return nil, fault.Invalid.Errorf("the request holds no patient, site or row")
+	}
+	predictions, err := s.score(ctx, batch)
+	if err != nil {
+		return nil, err
+	}
+	if failure := predictions[0].GetError(); failure != nil {
+		return nil, status.Error(codes.Code(failure.GetCode()), failure.GetMessage())
+	}
+	return &accrualv1.ScoreResponse{Prediction: predictions[0]}, nil
+}
+
+// ScoreBatch answers for each subject, in order.
+func (s *Scoring) ScoreBatch(ctx context.Context, req *accrualv1.ScoreBatchRequest) (_ *accrualv1.ScoreBatchResponse, err error) {
+	defer setStatus(&err)
+	predictions, err := s.score(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	return &accrualv1.ScoreBatchResponse{Predictions: predictions}, nil
+}
+
+func (s *Scoring) score(ctx context.Context, req *accrualv1.ScoreBatchRequest) ([]*accrualv1.Prediction, error) {
+	entry, err := s.Registry.Acquire(ctx, req.GetModel())
+	if err != nil {
+		return nil, err
+	}
+	defer entry.Release()
+	session, err := newSession(entry.Model, req.GetModel(), req.GetOptions())
+	if err != nil {
+		return nil, err
+	}
+	c, err := session.chunk(req)
+	if err != nil {
+		return nil, err
+	}
+	if err := session.checkCoverage(); err != nil {
+		return nil, err
+	}
+	return c.predict(ctx)
+}

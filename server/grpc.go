@@ -1,0 +1,53 @@
+package server
+
+import (
+	"context"
+	"net"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/reflection"
+
+	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/gen/inference"
+	"github.com/accrual/accrual/server/api"
+)
+
+const (
+	// drainTime is how long calls in flight have to finish at a stop.
+	drainTime = 10 * time.Second
+	// streamWorkers is how many calls at once reuse a goroutine whose stack has
+	// grown already. A call holds its worker while it waits for a plugin.
+	streamWorkers = 128
+	// windowBytes is fixed, which spares a ping with every request.
+	windowBytes = 4 << 20
+)
+
+// Serve answers gRPC on l until ctx ends, and then lets calls in flight finish.
+func (s *Server) Serve(ctx context.Context, l net.Listener) error {
+	g := grpc.NewServer(
+		grpc.MaxRecvMsgSize(api.MaxMessageBytes),
+		grpc.NumStreamWorkers(streamWorkers),
+		grpc.StaticStreamWindowSize(windowBytes),
+		grpc.StaticConnWindowSize(4*windowBytes),
+	)
+	accrualv1.RegisterScoringServiceServer(g, s.Scoring)
+	accrualv1.RegisterModelServiceServer(g, s.Models)
+	inference.RegisterGRPCInferenceServiceServer(g, &api.Inference{Registry: s.registry, Version: s.config.Version})
+	grpc_health_v1.RegisterHealthServer(g, &api.Health{Registry: s.registry, Stopping: ctx.Done()})
+	reflection.Register(g)
+
+	served := make(chan error, 1)
+	go func() { served <- g.Serve(l) }()
+	select {
+	case err := <-served:
+		g.Stop()
+		return err
+	case <-ctx.Done():
+	}
+	defer time.AfterFunc(drainTime, g.Stop).Stop()
+	g.GracefulStop()
+	<-served
+	return nil
+}

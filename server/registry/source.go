@@ -1,0 +1,115 @@
+package registry
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/accrual/accrual/internal/bundle"
+	"github.com/accrual/accrual/internal/fault"
+)
+
+// source is one recipe or bare file in the models folder.
+type source struct {
+	path string
+	// name is the best guess at the model's name, for errors.
+	name string
+	// files are path, and the files that its recipe named when it last parsed.
+	files []string
+	// parsed is the stamp of the recipe that was last parsed, and broken holds
+	// its text if that failed.
+	parsed string
+	broken []byte
+
+	// seen is the stamp of all files at the last look, and tried that at the
+	// last load.
+	seen, tried string
+	size        int64
+	modified    time.Time
+	// still tells that the last two looks found the same.
+	still   bool
+	loading bool
+	// held is the bytes that count against the folder's limit.
+	held int64
+	// retry is when to load again with no change in the files.
+	retry time.Time
+	// gone is when the path was first missed.
+	gone time.Time
+
+	// entry is the last model that loaded, and problem why a later one did not.
+	entry   *Entry
+	problem error
+	// serves is the NAME@VERSION that the registry has from this source.
+	serves string
+}
+
+func (s *source) replace(entry *Entry) {
+	if s.entry != nil {
+		s.entry.Release()
+	}
+	s.entry = entry
+}
+
+// fail leaves the last good model in place.
+func (s *source) fail(err error) {
+	if s.problem = err; fault.KindOf(err) == fault.Unavailable {
+		s.retry = time.Now().Add(retryEvery)
+	}
+}
+
+func newSource(path string) *source {
+	s := &source{path: path, files: []string{path}}
+	s.name, _ = bundle.BareName(filepath.Base(path))
+	if filepath.Base(path) == bundle.RecipeFile {
+		s.name = filepath.Base(filepath.Dir(path))
+	}
+	return s
+}
+
+// readRecipe learns which files a recipe names.
+func (s *source) readRecipe() {
+	now, size, _ := stamp(s.files[:1])
+	if now == s.parsed {
+		return
+	}
+	s.parsed, s.broken = now, nil
+	r, err := bundle.OpenRecipe(s.path)
+	if err != nil {
+		if size > 0 && size < 1<<20 {
+			s.broken, _ = os.ReadFile(s.path)
+		}
+		return
+	}
+	s.name, s.files = r.Name, []string{s.path}
+	for _, name := range bundle.FileNames(r) {
+		s.files = append(s.files, filepath.Join(filepath.Dir(s.path), filepath.FromSlash(name)))
+	}
+}
+
+// claims reports whether a file is part of this recipe. Served bare, it would
+// be scored without its recipe's settings, so a broken recipe claims each file
+// that it mentions.
+func (s *source) claims(path string) bool {
+	return slices.Contains(s.files[1:], path) ||
+		filepath.Dir(path) == filepath.Dir(s.path) && bytes.Contains(s.broken, []byte(filepath.Base(path)))
+}
+
+// stamp changes when any of the files does. It also returns their size and the
+// latest time of change.
+func stamp(files []string) (text string, size int64, modified time.Time) {
+	var b strings.Builder
+	for _, path := range files {
+		if info, err := os.Stat(path); err == nil {
+			fmt.Fprint(&b, info.Size(), info.ModTime().UnixNano(), uint32(info.Mode()), identity(info))
+			if size += info.Size(); info.ModTime().After(modified) {
+				modified = info.ModTime()
+			}
+		}
+		b.WriteByte(';')
+	}
+	return b.String(), size, modified
+}

@@ -1,0 +1,94 @@
+// Package server wires the plugin host, the registry and the services together.
+// The command line runs the same server in its own process, without a listener.
+package server
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/accrual/accrual/internal/bundle"
+	"github.com/accrual/accrual/internal/pipeline"
+	"github.com/accrual/accrual/server/api"
+	"github.com/accrual/accrual/server/host"
+	"github.com/accrual/accrual/server/registry"
+)
+
+// Config is a server's settings.
+type Config struct {
+	// Plugins is the host's configuration, less its Log.
+	Plugins host.Config
+	// BarePlugin loads model files that have no recipe.
+	BarePlugin string
+	// Version is the product's.
+	Version string
+	Log     *slog.Logger
+}
+
+// Server holds models and scores with them. Either [Server.Watch] or
+// [Server.Open] gives it its models.
+type Server struct {
+	Scoring *api.Scoring
+	Models  *api.Models
+
+	config   Config
+	host     *host.Host
+	registry *registry.Registry
+	ctx      context.Context
+	cancel   context.CancelFunc
+	watching sync.WaitGroup
+}
+
+// New returns a server with no models, which the caller must close.
+func New(config Config) *Server {
+	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
+	config.Plugins.Log = config.Log
+	s := &Server{config: config, host: host.New(config.Plugins), registry: registry.New()}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	s.Scoring, s.Models = &api.Scoring{Registry: s.registry}, &api.Models{Registry: s.registry}
+	return s
+}
+
+// Watch serves the models in dir from now on. It does not wait for them to load:
+// requests do.
+func (s *Server) Watch(dir string) error {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
+	if info, err := os.Stat(dir); err != nil {
+		return fmt.Errorf("the models folder: %w", err)
+	} else if !info.IsDir() {
+		return fmt.Errorf("the models folder %s is a file; give the folder that holds it", dir)
+	}
+	folder := &registry.Folder{Dir: dir, Registry: s.registry, Loader: s.host, BarePlugin: s.config.BarePlugin, Log: s.config.Log}
+	s.watching.Go(func() { folder.Watch(s.ctx) })
+	return nil
+}
+
+// Open serves the one model at path, and returns its digest.
+func (s *Server) Open(ctx context.Context, path string) (digest string, err error) {
+	b, err := bundle.Open(path, s.config.BarePlugin)
+	if err != nil {
+		return "", err
+	}
+	model, err := pipeline.Load(ctx, b, s.host)
+	if err != nil {
+		return "", err
+	}
+	entry := registry.NewEntry(model)
+	defer entry.Release()
+	s.registry.Publish([]*registry.Entry{entry}, nil)
+	return b.Digest, nil
+}
+
+// Close returns once every plugin process has ended.
+func (s *Server) Close() {
+	s.cancel()
+	s.watching.Wait()
+	s.host.Close()
+}
