@@ -59,6 +59,9 @@ func objective(file *modelfile.Model) (pluginv1.Link, []float64, error) {
 		margin := score
 		switch baseLink {
 		case pluginv1.Link_LINK_LOGIT:
+			if !version.Before(3, 2) && score >= 0 && score <= 1 {
+				score = max(1e-6, min(score, 1-1e-6))
+			}
 			margin = -float32(math.Log(float64(float32(1/score) - 1)))
 		case pluginv1.Link_LINK_LOG:
 			margin = float32(math.Log(float64(score)))
@@ -66,6 +69,13 @@ func objective(file *modelfile.Model) (pluginv1.Link, []float64, error) {
 		if base[k] = float64(margin); math.IsNaN(base[k]) || math.IsInf(base[k], 0) {
 			return 0, nil, fmt.Errorf("base_score %v is out of range for objective %s", score, name)
 		}
+	}
+	if file.Booster == "gblinear" && slices.Min(base) != slices.Max(base) {
+		// gblinear was fitted with the first base_score for every output, and predicts so.
+		if !version.Before(3, 5) {
+			return 0, nil, fmt.Errorf("gblinear with a base_score for each output is not supported from XGBoost %v; fit it with one base_score", version)
+		}
+		base = slices.Repeat(base[:1], len(base))
 	}
 	return link, base, nil
 }

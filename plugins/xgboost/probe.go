@@ -26,12 +26,12 @@ func probeRows(features int, value func(random *rand.Rand, j int) float32) []flo
 }
 
 func (f *forest) probe() ([]float32, []float64) {
-	type split struct{ tree, node int32 }
-	splits := make([][]split, f.Features)
+	type place struct{ tree, node int32 }
+	splits := make([][]place, f.Features)
 	for i, t := range f.Trees {
 		for j, n := range t.Nodes {
 			if n.Feature != trees.Leaf {
-				splits[n.Feature] = append(splits[n.Feature], split{int32(i), int32(j)})
+				splits[n.Feature] = append(splits[n.Feature], place{int32(i), int32(j)})
 			}
 		}
 	}

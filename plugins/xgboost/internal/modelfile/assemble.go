@@ -81,7 +81,7 @@ func (f *file) checkShape() error {
 		}
 		seen[name] = true
 	}
-	return nil
+	return f.checkLabels()
 }
 
 func (f *file) checkWeights() error {

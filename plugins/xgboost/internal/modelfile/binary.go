@@ -2,6 +2,7 @@ package modelfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -98,7 +99,8 @@ func (f *file) readBinary(data []byte) error {
 		if data = c.take(c.length(), 1); len(c.rest) == 0 || c.err != nil {
 			return io.ErrUnexpectedEOF
 		}
-		if err := newJSONDecoder(c.rest).Skip(); err != nil {
+		d := newJSONDecoder(c.rest)
+		if err := cmp.Or(d.Skip(), d.End()); err != nil {
 			return fmt.Errorf("configuration: %w", err)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -78,18 +79,30 @@ func labels(offsets []int, values []float64) ([]string, error) {
 		return nil, errors.New("the categories' offsets do not span their text")
 	}
 	var list []string
-	seen := map[string]bool{}
 	for i, end := range offsets[1:] {
 		if end < offsets[i] || end > len(text) {
 			return nil, errors.New("the categories' offsets are out of order")
 		}
-		label := text[offsets[i]:end]
-		if seen[label] || !utf8.ValidString(label) {
-			return nil, fmt.Errorf("category %d is repeated or is not UTF-8", i)
-		}
-		seen[label], list = true, append(list, label)
+		list = append(list, text[offsets[i]:end])
 	}
 	return list, nil
+}
+
+func (f *file) checkLabels() error {
+	for j, c := range f.Categories {
+		seen := map[string]bool{}
+		for i, label := range c.Labels {
+			// XGBoost 3.2 cuts the bytes at offsets that count characters.
+			if f.Version.Before(3, 4) && strings.ContainsFunc(label, func(r rune) bool { return r >= utf8.RuneSelf }) {
+				return fmt.Errorf("feature %d: XGBoost %v can garble categories that are not ASCII; fit the model with 3.4 or later", j, f.Version)
+			}
+			if seen[label] || !utf8.ValidString(label) {
+				return fmt.Errorf("feature %d: category %d is repeated or is not UTF-8", j, i)
+			}
+			seen[label] = true
+		}
+	}
+	return nil
 }
 
 func levels(values []float64, unsignedBits int) ([]float64, error) {

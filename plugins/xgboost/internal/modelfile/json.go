@@ -21,6 +21,15 @@ const (
 	infinityStandIn = "1e999999"
 )
 
+func (f *file) readJSON(text []byte) error {
+	err := f.readDocument(newJSONDecoder(text))
+	// A file that is cut within NaN or Infinity would pass for bad syntax.
+	if bad, ok := errors.AsType[*jsontext.SyntacticError](err); ok && bad.ByteOffset >= int64(len(text)-len("Infinity")) && !bytes.HasSuffix(text, []byte("}")) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
 // jsonDecoder is a decoder over jsontext.
 type jsonDecoder struct{ *jsontext.Decoder }
 

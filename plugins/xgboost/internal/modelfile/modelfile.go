@@ -83,7 +83,7 @@ func Parse(data []byte) (*Model, error) {
 	case len(data) > 1 && data[0] == '{' && strings.IndexByte("iUIlL#", data[1]) >= 0:
 		f.Format, err = "UBJSON", f.readDocument(ubjson.NewDecoder(data))
 	case bytes.HasPrefix(text, []byte("{")):
-		f.Format, err = "JSON", f.readDocument(newJSONDecoder(text))
+		f.Format, err = "JSON", f.readJSON(text)
 	default:
 		return nil, foreign(data, text)
 	}

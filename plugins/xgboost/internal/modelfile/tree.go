@@ -192,6 +192,9 @@ func clearPruned(t *trees.Tree) {
 		}
 	}
 	mark(0)
+	if t.Nodes[0].Feature == trees.Leaf {
+		t.Nodes = t.Nodes[:1] // leaves knows a tree with no split by its length.
+	}
 	for i := range t.Nodes {
 		if !reached[i] {
 			t.Nodes[i] = trees.Node{Feature: trees.Leaf}
