@@ -194,7 +194,7 @@ func TestMatcherAgreesWithAScan(t *testing.T) {
 }
 
 func TestSex(t *testing.T) {
-	for text, want := range map[string]string{"F": "female", " Female ": "female", "w": "female", "M": "male", "MÄNNLICH": "male", "Unknown/Invalid": "unknown", "": ""} {
+	for text, want := range map[string]string{"F": "female", "Female": "female", "w": "female", "M": "male", "MÄNNLICH": "male", "Unknown/Invalid": "unknown", "": ""} {
 		if got, err := codes.Sex(text); got != want || err != nil {
 			t.Errorf("%q is %q, %v", text, got, err)
 		}

@@ -88,6 +88,17 @@ func TestEveryKey(t *testing.T) {
 	}
 }
 
+func TestRangesNeedNoQuotes(t *testing.T) {
+	r := parse(t, "features: [{name: a, codes: {icd10: [L40-L45, L40 - L45, M05.-, M05*], ops: [5-01...5-05], 'urn:oid:1.2.3': ['a:b']}}]")
+	var got []string
+	for _, p := range r.Features[0].Codes {
+		got = append(got, fmt.Sprint(p.System, "=", p.Text))
+	}
+	if want := "icd10=L40-L45|icd10=L40 - L45|icd10=M05.-|icd10=M05*|ops=5-01...5-05|urn:oid:1.2.3=a:b"; strings.Join(got, "|") != want {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestDefaults(t *testing.T) {
 	r := parse(t, "name: m\nstages: [{name: s, plugin: xgboost, inputs: [anything]}]")
 	if r.Subject != recipe.Row || r.Version != "1" || r.Format != 1 || r.Cutoff != nil {
@@ -175,6 +186,15 @@ func TestErrors(t *testing.T) {
 		{"a: &a [*a]", "1: \"*a\" names no anchor"},
 		{"a: " + strings.Repeat("[", 5000), "1: the recipe is nested"},
 		{strings.Repeat("- ", 5000) + "a", "1: the recipe is nested"},
+		{strings.Repeat("-\n", 5000), "1001: more than 1000 keys or list entries have no value"},
+		{strings.Repeat("- a:\n", 5000), "1001: more than 1000 keys or list entries have no value"},
+		{"[" + strings.Repeat("{a},", 5000) + "]", "1: more than 1000 keys or list entries have no value"},
+		{strings.Repeat("---\na\n", 5000), "9: a second document"},
+		{strings.Repeat("{"+strings.Repeat("k", 200)+": ", 3), "1: the keys that lead to a value are longer"},
+		{"[" + strings.Repeat("x,", 300_000) + "]", "1: the recipe has more than 400000 values and marks"},
+		{"[" + strings.Repeat("- ", 5000) + "]", "1: a dash begins an entry"},
+		{feature("{name: x, codes: {urn:x: [a]}}"), "4: not valid YAML: ',' or '}' must be specified; within brackets, put quotes"},
+		{"name: !!str m", "1: a recipe takes no YAML tags"},
 		{keys.String(), "1001: a mapping has more than"},
 		{feature("{name: x, field: x}") + wide.String(), "2504: the features give more than 10000 columns"},
 		{strings.Repeat("#", recipe.MaxBytes+1), "1: the recipe is larger"},

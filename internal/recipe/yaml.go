@@ -3,7 +3,6 @@ package recipe
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,16 +13,6 @@ import (
 	"github.com/goccy/go-yaml/token"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-)
-
-// Limits on a recipe's YAML.
-const (
-	// MaxBytes is the size of the largest recipe.
-	MaxBytes = 1 << 20
-	maxDepth = 32
-	// maxValues counts an alias as all that it stands for.
-	maxValues = 250_000
-	maxKeys   = 1000
 )
 
 type shape int
@@ -80,7 +69,11 @@ func readYAML(data []byte) (root *node, err error) {
 	}
 	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		return nil, errorAt(syntax.GetToken().Position.Line, "not valid YAML: %.200s", syntax.GetMessage())
+		hint := ""
+		if strings.HasSuffix(syntax.GetMessage(), "must be specified") {
+			hint = "; within brackets, put quotes around text that has a colon or comma"
+		}
+		return nil, errorAt(syntax.GetToken().Position.Line, "not valid YAML: %.200s%s", syntax.GetMessage(), hint)
 	} else if err != nil {
 		return nil, errorAt(1, "not valid YAML: %.200s", err)
 	}
@@ -101,52 +94,6 @@ func readYAML(data []byte) (root *node, err error) {
 	return root, nil
 }
 
-// checkTokens refuses, before the parser sees them, the shapes on which its
-// time and memory grow with the square of the size.
-func checkTokens(tokens token.Tokens) error {
-	type block struct{ column, keys int }
-	var blocks []block
-	flow, run := 0, 0
-	for _, t := range tokens {
-		line := t.Position.Line
-		run++
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			flow++
-		case token.SequenceEndType, token.MappingEndType:
-			flow = max(0, flow-1)
-		case token.SequenceEntryType, token.MappingKeyType, token.MappingValueType:
-			column := t.Position.Column
-			if t.Type == token.MappingValueType && t.Prev != nil {
-				if column = t.Prev.Position.Column; len(t.Prev.Value) > 2*maxName {
-					return errorAt(line, "a key is longer than %d bytes", 2*maxName)
-				}
-			}
-			if flow > 0 {
-				break
-			}
-			blocks = slices.DeleteFunc(blocks, func(b block) bool { return b.column > column })
-			if len(blocks) == 0 || blocks[len(blocks)-1].column < column {
-				blocks = append(blocks, block{column: column})
-			}
-			if last := &blocks[len(blocks)-1]; t.Type == token.MappingValueType {
-				if last.keys++; last.keys > maxKeys {
-					return errorAt(line, "a mapping has more than %d keys", maxKeys)
-				}
-			}
-		case token.CollectEntryType, token.CommentType:
-			run = 0
-		}
-		if t.Type == token.SequenceEntryType && flow == 0 || t.Prev != nil && t.Prev.Position.Line != line {
-			run = 0
-		}
-		if flow+len(blocks) > maxDepth || run > 8*maxDepth {
-			return errorAt(line, "the recipe is nested more than %d deep", maxDepth)
-		}
-	}
-	return nil
-}
-
 // anchors holds the values that aliases can name.
 type anchors map[string]*node
 
@@ -164,8 +111,6 @@ func (a anchors) convert(source ast.Node) (*node, error) {
 			return nil, errorAt(n.line, "%.60q names no anchor: if it is a wildcard, put it in quotes", "*"+name)
 		}
 		return a[name], nil
-	case *ast.TagNode:
-		return nil, errorAt(n.line, "a recipe takes no YAML tags such as %.40q: remove it, or put the value in quotes", t.Value)
 	case *ast.MappingNode:
 		n.shape = mapping
 		return n, a.fill(n, s.Values)
@@ -198,9 +143,6 @@ func (a anchors) convert(source ast.Node) (*node, error) {
 
 // fill adds a mapping's entries to n, then those that << brings and n lacks.
 func (a anchors) fill(n *node, entries []*ast.MappingValueNode) error {
-	if len(entries) > maxKeys {
-		return errorAt(n.line, "a mapping has more than %d keys", maxKeys)
-	}
 	var merged []*node
 	for _, entry := range entries {
 		key, err := a.convert(entry.Key)

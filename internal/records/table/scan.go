@@ -119,7 +119,8 @@ func (s *scanner) split() bool {
 				}
 				cells, start = append(cells, buf[start:i]), i+1
 			case '\n', '\r':
-				s.cells = append(cells, buf[start:i])
+				cells = append(cells, buf[start:i])
+				s.cells = cells
 				return s.finish(i, plain)
 			case '"':
 				return s.splitQuoted()
@@ -128,7 +129,8 @@ func (s *scanner) split() bool {
 			}
 		}
 	}
-	s.cells = append(cells, buf[start:])
+	cells = append(cells, buf[start:])
+	s.cells = cells
 	return s.finish(len(buf), plain)
 }
 
