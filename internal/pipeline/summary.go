@@ -51,6 +51,7 @@ func (m *Model) Summary() *accrualv1.Model {
 func RowSpec(m *accrualv1.Model) records.RowSpec {
 	spec := records.RowSpec{
 		Labels:           map[string][]string{},
+		Unnamed:          m.GetUnnamedFeatures(),
 		Exposure:         m.GetExposure(),
 		ExposureRequired: m.GetExposureRequired(),
 	}

@@ -41,9 +41,6 @@ func checkText(s string) error {
 	return nil
 }
 
-// Suggest returns the known name nearest to word, or "" when none is near.
-func Suggest(word string, known []string) string { return suggest.Nearest(word, known) }
-
 // Columns lists the columns that the features give, in order.
 func (r *Recipe) Columns() []Column {
 	var columns []Column

@@ -19,9 +19,8 @@ type RowSpec struct {
 	// Labels gives the categories of the columns that hold text. A cell's value
 	// is its label's position.
 	Labels map[string][]string
-	// Unnamed says that f0, f1, … in Columns stand for positions. A header
-	// without those names gives its columns in order, less those that match by
-	// name.
+	// Unnamed says that Columns are f0, f1, … for want of names in the model's
+	// file, which the error for an absent one then explains.
 	Unnamed bool
 	// Exposure names a further column, or is empty.
 	Exposure         string
@@ -137,12 +136,6 @@ func findReadyColumns(r *table.Reader, names []string, spec RowSpec, account *Ac
 	if t.exposure < 0 && spec.ExposureRequired {
 		return nil, r.Lacks(spec.Exposure, ", which holds the model's exposure")
 	}
-	unused := r.Unused()
-	if spec.Unnamed {
-		if unused, err = t.takeInOrder(spec.Columns, unused); err != nil {
-			return nil, err
-		}
-	}
 	var absent []string
 	numbers := []int{t.exposure}
 	for i, name := range spec.Columns {
@@ -155,44 +148,16 @@ func findReadyColumns(r *table.Reader, names []string, spec RowSpec, account *Ac
 			numbers = append(numbers, t.columns[i])
 		}
 	}
-	if len(absent) > 1 {
+	if len(absent) > 0 && spec.Unnamed {
+		return nil, fmt.Errorf("%w; the model's file has no feature names, so name the columns f0, f1, … in its order, or list them as the stage's inputs in a model.yaml", r.Lacks(absent[0], modelReads))
+	} else if len(absent) > 1 {
 		return nil, fmt.Errorf("%w; also absent: %s", r.Lacks(absent[0], modelReads), table.List(absent[1:]))
 	} else if len(absent) == 1 {
 		return nil, r.Lacks(absent[0], modelReads)
 	}
 	r.Numbers(numbers...)
-	account.unused(r, r.Names(unused))
+	account.unused(r, r.Names(r.Unused()))
 	return t, nil
-}
-
-// takeInOrder gives the spare columns to f0, f1, … when the header has none of
-// those names, and returns the columns that are still spare.
-func (t *readyTable) takeInOrder(names []string, spare []int) ([]int, error) {
-	var wanted []int
-	for i, name := range names {
-		if number, ok := strings.CutPrefix(name, "f"); ok && number != "" && strings.Trim(number, "0123456789") == "" {
-			if t.columns[i] >= 0 {
-				return spare, nil
-			}
-			wanted = append(wanted, i)
-		}
-	}
-	if len(wanted) == 0 {
-		return spare, nil
-	}
-	header := t.Names(spare)
-	if len(spare) != len(wanted) {
-		return nil, fmt.Errorf("%s: the model takes %s with no names, but the table has %s (%s): give exactly its features in order, or name them f0, f1, …",
-			t.Place(t.HeaderLine()), plural(len(wanted), "feature"), plural(len(spare), "column"), table.List(header))
-	}
-	for n, name := range header {
-		// pandas numbers the columns of a bare matrix. Other numbers are data.
-		if _, ok := table.ParseNumber(name); ok && (name != strconv.Itoa(n) || len(header) < 3) {
-			return nil, fmt.Errorf("%s: the first row holds numbers: add a header above it, such as f0,f1,…", t.Place(t.HeaderLine()))
-		}
-		t.columns[wanted[n]] = spare[n]
-	}
-	return nil, nil
 }
 
 // add appends this row, or an empty one, and emits the chunk when it is full.
