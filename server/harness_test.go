@@ -1,0 +1,105 @@
+package server_test
+
+import (
+	"context"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/accrual/accrual/client"
+	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
+	"github.com/accrual/accrual/server"
+	"github.com/accrual/accrual/server/host"
+	"github.com/accrual/accrual/server/internal/fakeplugin"
+)
+
+func TestMain(m *testing.M) { fakeplugin.Main(m) }
+
+// files maps paths in a models folder to a recipe's text or a fake model.
+type files map[string]any
+
+func with(f fakeplugin.File, change func(*fakeplugin.File)) fakeplugin.File {
+	change(&f)
+	return f
+}
+
+func logistic(f *fakeplugin.File) { f.Link = pluginv1.Link_LINK_LOGIT }
+func poisson(f *fakeplugin.File)  { f.Link = pluginv1.Link_LINK_LOG }
+
+// screen scores age + 10 × (RA codes in a year) + 100 × methotrexate, with the
+// file's columns in another order than the recipe's.
+var screen = files{
+	"screen/model.yaml": `
+name: screen
+version: 3
+features:
+  - {name: mtx, codes: {rxnorm: ["6851"]}, value: present}
+  - {name: ra, codes: {icd10: [M05]}, windows: [1y]}
+  - {name: age, field: age}
+stages: [{name: s, plugin: fake, file: w.json}]
+cutoff: {score: 70}
+`,
+	"screen/w.json": fakeplugin.Named("age", "ra_1y", "mtx"),
+}
+
+type running struct {
+	*client.Client
+	dir string
+	// stop begins the drain.
+	stop context.CancelFunc
+}
+
+func (f files) write(t *testing.T, dir string) {
+	for name, content := range f {
+		data := []byte(nil)
+		if text, ok := content.(string); ok {
+			data = []byte(text)
+		} else {
+			data = content.(fakeplugin.File).Bytes()
+		}
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
+		must(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
+	}
+}
+
+func serve(t *testing.T, models ...files) running {
+	t.Parallel()
+	dir := t.TempDir()
+	for _, f := range models {
+		f.write(t, dir)
+	}
+	s := server.New(server.Config{BarePlugin: fakeplugin.Name, Plugins: host.Config{Builtin: map[string][]string{fakeplugin.Name: fakeplugin.Command(false)}}})
+	must(t, s.Watch(dir))
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	ctx, stop := context.WithCancel(t.Context())
+	served := make(chan error)
+	go func() { served <- s.Serve(ctx, listener) }()
+	c, err := client.New(listener.Addr().String())
+	must(t, err)
+	t.Cleanup(func() {
+		must(t, c.Close())
+		must(t, <-served)
+		s.Close()
+	})
+	return running{c, dir, stop}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantStatus(t *testing.T, err error, code codes.Code, text string) {
+	t.Helper()
+	if s := status.Convert(err); s.Code() != code || !strings.Contains(s.Message(), text) {
+		t.Errorf("got %v; want %v with %q", err, code, text)
+	}
+}

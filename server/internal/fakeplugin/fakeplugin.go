@@ -1,0 +1,239 @@
+// Package fakeplugin is a linear model type for the server's tests. It
+// misbehaves on request, and runs as the test binary started again.
+package fakeplugin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
+	"github.com/accrual/accrual/internal/numeric"
+	"github.com/accrual/accrual/plugins/sdk"
+)
+
+// Name is the model type.
+const Name = "fake"
+
+const marker = "fake-plugin"
+
+// A row that holds one of these values has the plugin misbehave.
+const (
+	Crash  = -1001
+	Hang   = -1002
+	Refuse = -1003
+	NaN    = -1004
+	// Print writes the row to standard output and standard error.
+	Print = -1005
+	// Gate holds the call until the file named by File.Gate exists, and first
+	// creates that name with ".reached" added.
+	Gate = -1006
+)
+
+// File is a model. The margin of output k is k + 1 times the weighted sum.
+type File struct {
+	Columns []*pluginv1.Column
+	Weights []float64
+	// Outputs is 1 unless it is set.
+	Outputs int
+	// Link is the identity unless it is set. With LINK_LOG the model takes an
+	// exposure.
+	Link      pluginv1.Link
+	Float32   bool
+	NoMissing bool
+	// Calls makes each margin the number of the call that scored the row.
+	Calls bool
+	Gate  string
+	// OnLoad is "crash", "panic" or "hang".
+	OnLoad string
+	// Needs names a file without which the model does not load.
+	Needs string
+}
+
+// Named returns a model with a weight for each name, of 1, 10, 100, ….
+func Named(names ...string) File {
+	var f File
+	for i, name := range names {
+		f.Columns, f.Weights = append(f.Columns, &pluginv1.Column{Name: name}), append(f.Weights, math.Pow10(i))
+	}
+	return f
+}
+
+// Bytes returns the model's file.
+func (f File) Bytes() []byte {
+	data, err := json.Marshal(f)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+// Command starts the plugin, which takes one call at a time if serial is set.
+func Command(serial bool) []string {
+	self, err := os.Executable()
+	if err != nil {
+		panic(err)
+	}
+	return []string{self, marker, fmt.Sprint(serial)}
+}
+
+// Main is a test binary's TestMain. It also fails tests that leak a goroutine.
+func Main(m *testing.M) {
+	if len(os.Args) == 3 && os.Args[1] == marker {
+		sdk.Serve(plugin{serial: os.Args[2] == "true"})
+		return
+	}
+	goleak.VerifyTestMain(m)
+}
+
+type plugin struct{ serial bool }
+
+func (p plugin) Describe() *pluginv1.DescribeResponse {
+	d := &pluginv1.DescribeResponse{Name: Name, Engines: []string{"plain", "fancy"}, Capabilities: []pluginv1.Capability{pluginv1.Capability_CAPABILITY_EXPLAIN}}
+	if p.serial {
+		d.Concurrency = 1
+	}
+	return d
+}
+
+func (plugin) Load(_ context.Context, source sdk.Source) (sdk.Model, error) {
+	m := &model{source: source}
+	if err := json.Unmarshal(source.Data, &m.File); err != nil {
+		return nil, err
+	}
+	switch m.OnLoad {
+	case "crash":
+		os.Exit(3)
+	case "panic":
+		panic("a parser's bug")
+	case "hang":
+		time.Sleep(time.Hour)
+	}
+	if _, err := os.Stat(m.Needs); m.Needs != "" && err != nil {
+		return nil, errors.New("a file that the model needs is gone")
+	}
+	m.Outputs = max(m.Outputs, 1)
+	return m, nil
+}
+
+type model struct {
+	File
+	source sdk.Source
+	calls  atomic.Int64
+}
+
+func (m *model) Info() *pluginv1.ModelInfo {
+	info := &pluginv1.ModelInfo{
+		Columns: m.Columns, Outputs: []string{"score"}, Link: max(m.Link, pluginv1.Link_LINK_IDENTITY),
+		Precision: pluginv1.Precision_PRECISION_FLOAT64, TakesMissing: !m.NoMissing, TakesExposure: m.Link == pluginv1.Link_LINK_LOG,
+		Engine: m.source.Engine,
+		Details: map[string]string{
+			"environment": fmt.Sprint(os.Environ()), "inputs": fmt.Sprint(m.source.Inputs), "params": string(m.source.Params),
+		},
+	}
+	if m.Float32 {
+		info.Precision = pluginv1.Precision_PRECISION_FLOAT32
+	}
+	if m.Outputs > 1 {
+		info.Outputs = nil
+		for k := range m.Outputs {
+			info.Outputs = append(info.Outputs, fmt.Sprint("score_", k))
+		}
+	}
+	return info
+}
+
+func (m *model) row(in sdk.Batch, i int) []float64 {
+	matrix := numeric.Matrix{Rows: in.Rows, Cols: len(m.Columns), Float32: in.Float32, Float64: in.Float64}
+	row := make([]float64, matrix.Cols)
+	for j := range row {
+		row[j] = matrix.At(i, j)
+	}
+	return row
+}
+
+// terms returns each column's part of a margin, and then the exposure's.
+func (m *model) terms(in sdk.Batch, i, output int) []float64 {
+	terms := append(m.row(in, i), 0)
+	for j, weight := range m.Weights {
+		if terms[j] *= weight * float64(output+1); math.IsNaN(terms[j]) {
+			terms[j] = 0
+		}
+	}
+	if in.Exposure != nil {
+		terms[len(m.Weights)] = math.Log(in.Exposure[i])
+	}
+	return terms
+}
+
+func (m *model) misbehave(row []float64) error {
+	switch {
+	case slices.Contains(row, Crash):
+		panic(fmt.Sprint("crashed on ", row))
+	case slices.Contains(row, Hang):
+		time.Sleep(time.Hour)
+	case slices.Contains(row, Refuse):
+		return errors.New("refused a row")
+	case slices.Contains(row, Print):
+		fmt.Println(row)
+		fmt.Fprintln(os.Stderr, row)
+	case slices.Contains(row, Gate):
+		if err := os.WriteFile(m.Gate+".reached", nil, 0o600); err != nil {
+			return err
+		}
+		for _, err := os.Stat(m.Gate); err != nil; _, err = os.Stat(m.Gate) {
+			time.Sleep(time.Millisecond)
+		}
+	}
+	return nil
+}
+
+func (m *model) Score(_ context.Context, in sdk.Batch, outputs, margins []float64) error {
+	call := m.calls.Add(1)
+	for at := range outputs {
+		row := m.row(in, at/m.Outputs)
+		if err := m.misbehave(row); err != nil {
+			return err
+		}
+		for _, term := range m.terms(in, at/m.Outputs, at%m.Outputs) {
+			margins[at] += term
+		}
+		switch outputs[at] = margins[at]; {
+		case slices.Contains(row, NaN):
+			outputs[at] = math.NaN()
+		case m.Link == pluginv1.Link_LINK_LOGIT:
+			outputs[at] = numeric.Expit(margins[at])
+		case m.Link == pluginv1.Link_LINK_LOG:
+			outputs[at] = math.Exp(margins[at])
+		case m.Calls:
+			margins[at] = float64(call)
+		}
+	}
+	return nil
+}
+
+func (m *model) Explain(_ context.Context, in sdk.Batch, contributions []float64) (pluginv1.Link, bool, error) {
+	for line := range in.Rows * m.Outputs {
+		copy(contributions[line*(len(m.Weights)+1):], m.terms(in, line/m.Outputs, line%m.Outputs))
+	}
+	return max(m.Link, pluginv1.Link_LINK_IDENTITY), true, nil
+}
+
+// Eventually waits for something that another process or goroutine will do.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
