@@ -1,0 +1,106 @@
+//go:build linux
+
+// Bench times Accrual beside its peers in one run, and prints the tables of
+// docs/speed.md. Every answer that it times is checked against XGBoost's.
+//
+//	bench/peers/install.sh bench/work/peers
+//	go run ./bench
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protodesc"
+
+	"github.com/accrual/accrual/gen/inference"
+)
+
+type bench struct {
+	Peers    string        `default:"bench/work/peers" type:"existingdir" help:"The folder that peers/install.sh filled."`
+	Work     string        `default:"bench/work" type:"path" help:"The folder for models and binaries."`
+	Seed     int           `default:"1" help:"Seeds the simulated data. Another gives other models."`
+	Models   []string      `default:"base,shallow,deep,missing" enum:"base,shallow,deep,missing"`
+	Parts    []string      `default:"serving,engine,interfaces" enum:"serving,engine,interfaces"`
+	Duration time.Duration `default:"1s" help:"The length of one round of load."`
+	Rounds   int           `default:"5" help:"Each figure is the median of this many rounds, taken in turn with the peers'."`
+	Alone    bool          `help:"Leave out the peers' servers."`
+}
+
+func main() {
+	var b bench
+	command := kong.Parse(&b, kong.Description("Times Accrual beside its peers. Run it from the top of the repository."))
+	command.FatalIfErrorf(b.run())
+}
+
+func (b *bench) run() error {
+	if err := b.prepare(); err != nil {
+		return err
+	}
+	var models []*model
+	for _, name := range b.Models {
+		m, err := readModel(name, filepath.Join(b.seedDir(), name))
+		if err != nil {
+			return err
+		}
+		models = append(models, m)
+	}
+	if slices.Contains(b.Parts, "serving") || slices.Contains(b.Parts, "engine") {
+		fmt.Println("| Work | Model | Accrual | Best peer | Its figure | Ratio | Target |\n|---|---|--:|---|--:|--:|--:|")
+	}
+	for _, part := range b.Parts {
+		if part == "interfaces" {
+			if err := b.interfaces(models[0]); err != nil {
+				return err
+			}
+			continue
+		}
+		for _, m := range models {
+			if err := map[string]func(*model) error{"serving": b.serving, "engine": b.engine}[part](m); err != nil {
+				return fmt.Errorf("%s, model %s: %w", part, m.name, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (b *bench) seedDir() string    { return filepath.Join(b.Work, fmt.Sprint("seed-", b.Seed)) }
+func (b *bench) binary() string     { return filepath.Join(b.Work, "accrual") }
+func (b *bench) descriptor() string { return filepath.Join(b.Work, "inference.pb") }
+
+// python returns the command that runs a peer's script in its environment.
+func (b *bench) python(runtime, script string, args ...string) *exec.Cmd {
+	environment := "daal"
+	if runtime == "onnxruntime" {
+		environment = "onnx"
+	}
+	cmd := exec.Command(filepath.Join(b.Peers, environment, "bin", "python"), append([]string{filepath.Join("bench", "peers", script)}, args...)...)
+	cmd.Stderr = os.Stderr
+	return cmd
+}
+
+// prepare builds the product, and fits the models unless they are there.
+func (b *bench) prepare() error {
+	build := exec.Command("go", "build", "-o", b.binary(), "./cmd/accrual")
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	if err := build.Run(); err != nil {
+		return err
+	}
+	descriptor, err := proto.Marshal(protodesc.ToFileDescriptorProto(inference.File_inference_inference_proto))
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(b.descriptor(), descriptor, 0o600); err != nil {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(b.seedDir(), "missing", "scores.f32")); err == nil {
+		return nil
+	}
+	return b.python("onnxruntime", "fit.py", b.seedDir(), fmt.Sprint(b.Seed)).Run()
+}

@@ -1,0 +1,99 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const accrual = "accrual"
+
+// server is a running Accrual or peer, with all its processes.
+type server struct {
+	name, address string
+	cmd           *exec.Cmd
+	log           bytes.Buffer
+}
+
+// start returns once the server accepts connections. dir is a peer's model, or
+// Accrual's models folder.
+func (b *bench) start(name, dir string) (*server, error) {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	s := &server{name: name, address: free.Addr().String()}
+	_ = free.Close()
+	s.cmd = b.python(name, "serve.py", name, dir, s.address, b.descriptor())
+	if name == accrual {
+		s.cmd = exec.Command(b.binary(), "serve", "--listen", s.address, "--models", dir, "--data", filepath.Join(b.Work, "data"))
+	}
+	s.cmd.Stderr, s.cmd.SysProcAttr = &s.log, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	if err := s.cmd.Start(); err != nil {
+		return nil, err
+	}
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		if conn, err := net.Dial("tcp", s.address); err == nil {
+			return s, conn.Close()
+		}
+	}
+	s.stop()
+	return nil, fmt.Errorf("%s did not start: %s", name, &s.log)
+}
+
+func (s *server) stop() {
+	_ = s.cmd.Process.Signal(syscall.SIGTERM)
+	_ = s.cmd.Wait()
+}
+
+// family lists a process and its descendants.
+func family(pid int) []int {
+	pids := []int{pid}
+	stats, _ := filepath.Glob("/proc/[0-9]*/stat")
+	for _, path := range stats {
+		stat, _ := os.ReadFile(path)
+		// The state and the parent follow the name, which may hold anything.
+		if fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); len(fields) > 1 && fields[1] == strconv.Itoa(pid) {
+			child, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+			pids = append(pids, family(child)...)
+		}
+	}
+	return pids
+}
+
+// cpuTime adds up the processes' CPU clocks, which clock_getcpuclockid(3)
+// numbers in this way.
+func cpuTime(pids ...int) (total time.Duration, err error) {
+	for _, pid := range pids {
+		var t unix.Timespec
+		if err := unix.ClockGettime(int32(^pid<<3|2), &t); err != nil {
+			return 0, err
+		}
+		total += time.Duration(t.Nano())
+	}
+	return total, nil
+}
+
+// megabytes adds up the proportional set sizes of the server's processes.
+func (s *server) megabytes() (total float64, err error) {
+	for _, pid := range family(s.cmd.Process.Pid) {
+		rollup, readErr := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid))
+		_, pss, _ := strings.Cut(string(rollup), "\nPss:")
+		var kibibytes float64
+		_, scanErr := fmt.Sscan(pss, &kibibytes)
+		total, err = total+kibibytes*1024/1e6, errors.Join(err, readErr, scanErr)
+	}
+	return total, err
+}
