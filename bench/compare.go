@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 )
 
 // comparison is one row of the table. A lower figure is better.
@@ -15,11 +16,14 @@ type comparison struct {
 	target float64
 }
 
-// print measures each contender in turn, round after round, so that a drift in
+// compare measures each contender in turn, round after round, so that a drift in
 // the machine's speed touches them alike. Accrual is the first.
-func (c comparison) print(m *model, rounds int, contenders []string, measure func(i int) (float64, error)) error {
+func (b *bench) compare(c comparison, m *model, contenders []string, measure func(i int) (float64, error)) error {
+	if !strings.Contains(c.work, b.Only) {
+		return nil
+	}
 	figures := make([][]float64, len(contenders))
-	for range rounds {
+	for range b.Rounds {
 		for i, name := range contenders {
 			figure, err := measure(i)
 			if err != nil {

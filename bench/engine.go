@@ -57,7 +57,7 @@ func (b *bench) engines(c comparison, m *model, rows int, ours func() error, ans
 	if err := ours(); err != nil {
 		return err
 	}
-	return c.print(m, b.Rounds, append([]string{accrual}, peers...), func(i int) (float64, error) {
+	return b.compare(c, m, append([]string{accrual}, peers...), func(i int) (float64, error) {
 		if i == 0 {
 			each, err := timeHere(ours)
 			return each / float64(rows), err

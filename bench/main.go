@@ -30,6 +30,7 @@ type bench struct {
 	Parts    []string      `default:"serving,engine,interfaces" enum:"serving,engine,interfaces"`
 	Duration time.Duration `default:"1s" help:"The length of one round of load."`
 	Rounds   int           `default:"5" help:"Each figure is the median of this many rounds, taken in turn with the peers'."`
+	Only     string        `help:"Measure only the rows whose work has this text."`
 	Alone    bool          `help:"Leave out the peers' servers."`
 }
 

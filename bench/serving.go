@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"time"
@@ -18,7 +19,7 @@ func (b *bench) modelsFolder(m *model) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700)); err != nil {
 		return "", err
 	}
 	return dir, os.WriteFile(filepath.Join(dir, "model.json"), data, 0o600)
@@ -52,19 +53,19 @@ func (b *bench) serving(m *model) error {
 		{comparison{"One row, one caller: median latency", "µs", 2}, load{1, 1, infer(m, 1)}, func(c cost) float64 { return c.latency }},
 		{comparison{"1,000 rows a request, 4 callers: CPU a row", "µs", 2}, load{4, 4, infer(m, 1000)}, func(c cost) float64 { return c.cpu / 1000 }},
 	} {
-		if err := row.print(m, b.Rounds, names, func(i int) (float64, error) {
+		if err := b.compare(row.comparison, m, names, func(i int) (float64, error) {
 			c, err := row.run(servers[i], b.Duration)
 			return row.figure(c), err
 		}); err != nil {
 			return err
 		}
 	}
-	if err := (comparison{"Memory after those loads: summed PSS", "MB", 1}).print(m, 1, names, func(i int) (float64, error) {
+	if err := b.compare(comparison{"Memory after those loads: summed PSS", "MB", 1}, m, names, func(i int) (float64, error) {
 		return servers[i].megabytes()
 	}); err != nil {
 		return err
 	}
-	return comparison{"Start to first answer", "ms", 1}.print(m, b.Rounds, names, func(i int) (float64, error) {
+	return b.compare(comparison{"Start to first answer", "ms", 1}, m, names, func(i int) (float64, error) {
 		return b.firstAnswer(names[i], dirs[i], m)
 	})
 }

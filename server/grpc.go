@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"net"
+	"runtime"
 	"time"
 
 	"google.golang.org/grpc"
@@ -11,6 +12,7 @@ import (
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/gen/inference"
+	"github.com/accrual/accrual/plugins/sdk/quiet"
 	"github.com/accrual/accrual/server/api"
 )
 
@@ -22,13 +24,19 @@ const (
 	streamWorkers = 128
 	// windowBytes is fixed, which spares a ping with every request.
 	windowBytes = 4 << 20
+	// ballastBytes is never touched, and so takes no memory. It spaces out garbage
+	// collections, which over so small a heap would take a fifth of the CPU.
+	ballastBytes = 12 << 20
 )
 
 // Serve answers gRPC on l until ctx ends, and then lets calls in flight finish.
 func (s *Server) Serve(ctx context.Context, l net.Listener) error {
+	defer runtime.KeepAlive(make([]byte, ballastBytes))
 	g := grpc.NewServer(
 		grpc.MaxRecvMsgSize(api.MaxMessageBytes),
 		grpc.NumStreamWorkers(streamWorkers),
+		grpc.ForceServerCodecV2(newCodec()),
+		grpc.ReadBufferSize(64<<10),
 		grpc.StaticStreamWindowSize(windowBytes),
 		grpc.StaticConnWindowSize(4*windowBytes),
 	)
@@ -39,7 +47,7 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	reflection.Register(g)
 
 	served := make(chan error, 1)
-	go func() { served <- g.Serve(l) }()
+	go func() { served <- g.Serve(quiet.Listener(l)) }()
 	select {
 	case err := <-served:
 		g.Stop()

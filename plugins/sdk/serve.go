@@ -3,13 +3,17 @@ package sdk
 import (
 	"context"
 	"io"
+	"net"
 	"os"
+	"path/filepath"
+	"runtime"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
 
 	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
+	"github.com/accrual/accrual/plugins/sdk/direct"
 )
 
 // The handshake. The host sets the cookie in the plugin's environment, and both
@@ -19,10 +23,6 @@ const (
 	CookieValue     = "numbers-in-numbers-out"
 	ProtocolVersion = 1
 )
-
-// MaxMessageBytes bounds a message in either direction. Models and training
-// data travel in chunks far below it.
-const MaxMessageBytes = 256 << 20
 
 // WindowBytes is the flow-control window of both sides. A fixed one spares the
 // ping that gRPC otherwise sends with every message to size it.
@@ -45,7 +45,7 @@ func Serve(p Plugin) {
 		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error}),
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
 			return grpc.NewServer(append(options,
-				grpc.MaxRecvMsgSize(MaxMessageBytes),
+				grpc.MaxRecvMsgSize(direct.MaxMessageBytes),
 				grpc.StaticStreamWindowSize(WindowBytes),
 				grpc.StaticConnWindowSize(WindowBytes),
 			)...)
@@ -67,8 +67,31 @@ type registration struct {
 }
 
 func (r registration) GRPCServer(_ *plugin.GRPCBroker, s *grpc.Server) error {
-	pluginv1.RegisterPluginServiceServer(s, NewService(r.plugin))
+	service := &service{plugin: r.plugin}
+	if dir := os.Getenv(plugin.EnvUnixSocketDir); dir != "" && runtime.GOOS != "windows" {
+		service.scoreSocket = filepath.Join(dir, "score")
+		listener, err := net.Listen("unix", service.scoreSocket)
+		if err != nil {
+			return err
+		}
+		go service.serveDirect(listener)
+	}
+	pluginv1.RegisterPluginServiceServer(s, service)
 	return nil
+}
+
+// serveDirect runs for the life of the process.
+func (s *service) serveDirect(listener net.Listener) {
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		go func() {
+			defer conn.Close() // The host takes that as the sign of any error.
+			_ = s.score(context.Background(), direct.NewPlugin(conn))
+		}()
+	}
 }
 
 func (registration) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *grpc.ClientConn) (any, error) {

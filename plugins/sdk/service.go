@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"google.golang.org/protobuf/proto"
+
 	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
 )
 
@@ -20,8 +22,9 @@ func NewService(p Plugin) pluginv1.PluginServiceServer {
 
 type service struct {
 	pluginv1.UnimplementedPluginServiceServer
-	plugin Plugin
-	models sync.Map // uint64 to *loaded
+	plugin      Plugin
+	scoreSocket string
+	models      sync.Map // uint64 to *loaded
 }
 
 type loaded struct {
@@ -30,7 +33,9 @@ type loaded struct {
 }
 
 func (s *service) Describe(context.Context, *pluginv1.DescribeRequest) (*pluginv1.DescribeResponse, error) {
-	return s.plugin.Describe(), nil
+	description := proto.CloneOf(s.plugin.Describe())
+	description.ScoreSocket = s.scoreSocket
+	return description, nil
 }
 
 func (s *service) Load(stream pluginv1.PluginService_LoadServer) error {
@@ -115,6 +120,15 @@ func (s *service) batch(id uint64, matrix *pluginv1.Matrix, exposure []byte) (*l
 }
 
 func (s *service) Score(stream pluginv1.PluginService_ScoreServer) error {
+	return s.score(stream.Context(), stream)
+}
+
+type scoreStream interface {
+	Recv() (*pluginv1.ScoreRequest, error)
+	Send(*pluginv1.ScoreResponse) error
+}
+
+func (s *service) score(ctx context.Context, stream scoreStream) error {
 	var buffer []float64 // Send has copied it by the time it returns.
 	for {
 		req, err := stream.Recv()
@@ -130,7 +144,7 @@ func (s *service) Score(stream pluginv1.PluginService_ScoreServer) error {
 			n := in.Rows * len(m.info.GetOutputs())
 			buffer = slices.Grow(buffer[:0], 2*n)[:2*n]
 			clear(buffer)
-			err = m.Score(stream.Context(), in, buffer[:n:n], buffer[n:])
+			err = m.Score(ctx, in, buffer[:n:n], buffer[n:])
 			resp.Outputs, resp.Margins = recast[byte](buffer[:n]), recast[byte](buffer[n:])
 		}
 		if err != nil {

@@ -21,7 +21,7 @@ type lane struct {
 	supervisor *supervisor
 	process    *process
 	loads      bool
-	stream     pluginv1.PluginService_ScoreClient
+	stream     scoreStream
 	// values and exposure gather the rows of a batch of several jobs.
 	values   []byte
 	exposure []float64
@@ -104,11 +104,6 @@ func (l *lane) pack() (*pluginv1.Matrix, []byte) {
 }
 
 func (l *lane) score(m *model, matrix *pluginv1.Matrix, exposure []byte) (a answer, err error) {
-	if l.stream == nil {
-		if l.stream, err = l.process.service.Score(l.process.ctx); err != nil {
-			return a, brokenError{err}
-		}
-	}
 	if err := l.stream.Send(&pluginv1.ScoreRequest{ModelId: m.id, Matrix: matrix, Exposure: exposure}); err != nil {
 		return a, brokenError{err}
 	}

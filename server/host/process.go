@@ -2,9 +2,11 @@ package host
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"runtime"
@@ -20,10 +22,16 @@ import (
 
 	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
 	"github.com/accrual/accrual/plugins/sdk"
+	"github.com/accrual/accrual/plugins/sdk/direct"
 )
 
 // slowFactor is how many call timeouts a start or a load may take.
 const slowFactor = 6
+
+type scoreStream interface {
+	Send(*pluginv1.ScoreRequest) error
+	Recv() (*pluginv1.ScoreResponse, error)
+}
 
 // process is one life of a plugin.
 type process struct {
@@ -32,6 +40,8 @@ type process struct {
 	conn        *grpc.ClientConn
 	service     pluginv1.PluginServiceClient
 	description *pluginv1.DescribeResponse
+	// streams has one entry for each call that may run at once.
+	streams []scoreStream
 
 	// ctx ends with the process's usefulness. Its cause is the first one given
 	// to fail.
@@ -67,7 +77,7 @@ func startProcess(ctx context.Context, name string, command []string, config *Co
 		Logger: hclog.New(&hclog.LoggerOptions{Level: hclog.Off}),
 		Stderr: output,
 		GRPCDialOptions: []grpc.DialOption{
-			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(sdk.MaxMessageBytes)),
+			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(direct.MaxMessageBytes)),
 			grpc.WithStaticStreamWindowSize(sdk.WindowBytes),
 			grpc.WithStaticConnWindowSize(sdk.WindowBytes),
 			grpc.WithIdleTimeout(0),
@@ -123,7 +133,32 @@ func (p *process) connect(ctx context.Context, name string) (err error) {
 	if got := p.description.GetName(); got != name {
 		return fmt.Errorf("it calls itself %q", got)
 	}
+	// Unless the plugin limits its calls, there is one more than the cores, to
+	// leave to small requests.
+	p.streams = make([]scoreStream, cmp.Or(int(min(p.description.GetConcurrency(), 256)), runtime.GOMAXPROCS(0)+1))
+	for i := range p.streams {
+		if p.streams[i], err = p.openStream(ctx); err != nil {
+			return err
+		}
+	}
 	return nil
+}
+
+// openStream returns a stream that ends with the process's context.
+func (p *process) openStream(starting context.Context) (scoreStream, error) {
+	if p.description.GetScoreSocket() == "" {
+		return p.service.Score(p.ctx)
+	}
+	network, address, err := p.child.PluginToHost("unix", p.description.GetScoreSocket())
+	if err != nil {
+		return nil, err
+	}
+	socket, err := new(net.Dialer).DialContext(starting, network, address)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(p.ctx, func() { _ = socket.Close() })
+	return direct.NewHost(socket), nil
 }
 
 func (p *process) can(capability pluginv1.Capability) bool {

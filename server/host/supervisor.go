@@ -2,7 +2,6 @@ package host
 
 import (
 	"context"
-	"runtime"
 	"sync"
 	"time"
 
@@ -119,19 +118,13 @@ func (s *supervisor) run() {
 
 // serve feeds a process until it is finished, and returns how it ended.
 func (s *supervisor) serve(p *process) (progressed bool, ending error) {
-	// Unless the plugin limits its calls, one lane is always left to small
-	// requests.
-	scoring := int(min(p.description.GetConcurrency(), 256))
-	if scoring == 0 {
-		scoring = runtime.GOMAXPROCS(0) + 1
-	}
 	lanes := []*lane{{supervisor: s, process: p, loads: true}}
-	for range scoring {
-		lanes = append(lanes, &lane{supervisor: s, process: p})
+	for _, stream := range p.streams {
+		lanes = append(lanes, &lane{supervisor: s, process: p, stream: stream})
 	}
 
 	s.mu.Lock()
-	s.process, s.bulkLanes, s.progressed, s.down = p, max(1, scoring-1), false, nil
+	s.process, s.bulkLanes, s.progressed, s.down = p, max(1, len(p.streams)-1), false, nil
 	s.reloadModels()
 	s.mu.Unlock()
 

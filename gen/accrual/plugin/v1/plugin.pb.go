@@ -187,7 +187,12 @@ type DescribeResponse struct {
 	// What a stage's `engine` may be.
 	Engines []string `protobuf:"bytes,4,rep,name=engines,proto3" json:"engines,omitempty"`
 	// How many Score and Explain calls may run at once. 0 means one for each core.
-	Concurrency   uint32 `protobuf:"varint,5,opt,name=concurrency,proto3" json:"concurrency,omitempty"`
+	Concurrency uint32 `protobuf:"varint,5,opt,name=concurrency,proto3" json:"concurrency,omitempty"`
+	// A Unix socket in $PLUGIN_UNIX_SOCKET_DIR, each connection to which stands in
+	// for a Score stream at a fraction of the cost. Optional. A frame in either
+	// direction is two little-endian uint32 lengths and then two parts: the
+	// message, and a request's Matrix.values, which its message leaves out.
+	ScoreSocket   string `protobuf:"bytes,6,opt,name=score_socket,json=scoreSocket,proto3" json:"score_socket,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -255,6 +260,13 @@ func (x *DescribeResponse) GetConcurrency() uint32 {
 		return x.Concurrency
 	}
 	return 0
+}
+
+func (x *DescribeResponse) GetScoreSocket() string {
+	if x != nil {
+		return x.ScoreSocket
+	}
+	return ""
 }
 
 type LoadRequest struct {
@@ -1240,13 +1252,14 @@ var File_accrual_plugin_v1_plugin_proto protoreflect.FileDescriptor
 const file_accrual_plugin_v1_plugin_proto_rawDesc = "" +
 	"\n" +
 	"\x1eaccrual/plugin/v1/plugin.proto\x12\x11accrual.plugin.v1\x1a\x1eaccrual/plugin/v1/matrix.proto\x1a\x1daccrual/plugin/v1/train.proto\"\x11\n" +
-	"\x0fDescribeRequest\"\xbf\x01\n" +
+	"\x0fDescribeRequest\"\xe2\x01\n" +
 	"\x10DescribeResponse\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12A\n" +
 	"\fcapabilities\x18\x03 \x03(\x0e2\x1d.accrual.plugin.v1.CapabilityR\fcapabilities\x12\x18\n" +
 	"\aengines\x18\x04 \x03(\tR\aengines\x12 \n" +
-	"\vconcurrency\x18\x05 \x01(\rR\vconcurrency\"f\n" +
+	"\vconcurrency\x18\x05 \x01(\rR\vconcurrency\x12!\n" +
+	"\fscore_socket\x18\x06 \x01(\tR\vscoreSocket\"f\n" +
 	"\vLoadRequest\x127\n" +
 	"\x06header\x18\x01 \x01(\v2\x1d.accrual.plugin.v1.LoadHeaderH\x00R\x06header\x12\x16\n" +
 	"\x05chunk\x18\x02 \x01(\fH\x00R\x05chunkB\x06\n" +
