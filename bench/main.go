@@ -82,7 +82,8 @@ func (b *bench) python(runtime, script string, args ...string) *exec.Cmd {
 		environment = "onnx"
 	}
 	cmd := exec.Command(filepath.Join(b.Peers, environment, "bin", "python"), append([]string{filepath.Join("bench", "peers", script)}, args...)...)
-	cmd.Stderr = os.Stderr
+	// Idle helper threads spin, which would count against the peer.
+	cmd.Env, cmd.Stderr = append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"), os.Stderr
 	return cmd
 }
 

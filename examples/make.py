@@ -5,6 +5,7 @@ scores as of 2026-01-01, checks Accrual from the records onward.
 """
 
 import csv
+import json
 import math
 import random
 from collections.abc import Iterable, Sequence
@@ -38,6 +39,15 @@ class Patient:
 
     def count(self, codes: Sequence[str], since: date = date.min) -> int:
         return sum(e.code in codes and (e.end or e.start) >= since for e in self.events)
+
+    def message(self, key: str) -> str:
+        events = [
+            {"system": e.system, "code": e.code, "date": e.start}
+            | ({"end_date": e.end} if e.end else {})
+            for e in self.events
+        ]
+        fields = {"id": key, "birth_date": self.born, "sex": self.sex, "events": events}
+        return json.dumps(fields, default=str)
 
     def features(self) -> list[float]:
         before_birthday = (AS_OF.month, AS_OF.day) < (self.born.month, self.born.day)
@@ -101,6 +111,11 @@ def main() -> None:
         "records/events.csv",
         "patient_id system code date end_date",
         [(key, e.system, e.code, e.start, e.end) for key, p in shown.items() for e in p.events],
+    )
+    options = json.dumps({"as_of": str(AS_OF), "complete_systems": ["icd10", "rxnorm"]})
+    patients = ",\n".join(p.message(key) for key, p in shown.items())
+    (HERE / "request.json").write_text(
+        f'{{"model": "ra-screen", "options": {options}, "patients": [\n{patients}\n]}}\n'
     )
     scores = booster.predict(matrix(shown.values()))
     write("expected-scores.csv", "id score", zip(shown, scores, strict=True))

@@ -48,7 +48,7 @@ func showOutputs(resp *inference.ModelInferResponse) string {
 		values := fmt.Sprintf("%.6g", o.GetContents().GetFp64Contents())
 		switch packed := resp.GetRawOutputContents(); {
 		case packed != nil && o.GetDatatype() == "BOOL":
-			values = fmt.Sprint("raw", packed[i])
+			values = fmt.Sprintf("raw%d", packed[i])
 		case packed != nil:
 			floats := make([]float64, len(packed[i])/8)
 			_, _ = binary.Decode(packed[i], binary.LittleEndian, floats)

@@ -1,6 +1,6 @@
 module github.com/accrual/accrual/tools
 
-go 1.26.8
+go 1.26.0
 
 tool (
 	github.com/planetscale/vtprotobuf/cmd/protoc-gen-go-vtproto

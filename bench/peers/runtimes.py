@@ -6,6 +6,7 @@ Each peer imports only its own library, so that its start and memory are its own
 import pickle
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,10 +32,8 @@ def load_daal4py(folder: Path) -> Predict:
     daal4py.daalinit(1)
     converted = folder / "model.daal4py"
     if not converted.exists():
-        import xgboost
-
-        booster = xgboost.Booster(model_file=folder / "model.json")
-        converted.write_bytes(pickle.dumps(daal4py.mb.convert_model(booster).daal_model_))
+        model = daal4py.mb.convert_model(load_booster(folder)).daal_model_
+        converted.write_bytes(pickle.dumps(model))
     model = pickle.loads(converted.read_bytes())
 
     def predict(x: Matrix) -> Matrix:
@@ -47,17 +46,24 @@ def load_daal4py(folder: Path) -> Predict:
     return predict
 
 
-def load_xgboost(folder: Path) -> Predict:
+def load_booster(folder: Path) -> Any:
     import xgboost
 
-    booster = xgboost.Booster({"nthread": 1}, model_file=folder / "model.json")
+    xgboost.set_config(nthread=1)
+    booster = xgboost.Booster(model_file=folder / "model.json")
+    booster.set_param("nthread", 1)
+    return booster
+
+
+def load_xgboost(folder: Path) -> Predict:
+    booster = load_booster(folder)
     return lambda x: booster.inplace_predict(x, validate_features=False)
 
 
 def load_xgboost_shap(folder: Path) -> Predict:
     import xgboost
 
-    booster = xgboost.Booster({"nthread": 1}, model_file=folder / "model.json")
+    booster = load_booster(folder)
     return lambda x: booster.predict(xgboost.DMatrix(x, nthread=1), pred_contribs=True)
 
 

@@ -148,11 +148,12 @@ func findReadyColumns(r *table.Reader, names []string, spec RowSpec, account *Ac
 			numbers = append(numbers, t.columns[i])
 		}
 	}
-	if len(absent) > 0 && spec.Unnamed {
+	switch {
+	case len(absent) > 0 && spec.Unnamed:
 		return nil, fmt.Errorf("%w; the model's file has no feature names, so name the columns f0, f1, … in its order, or list them as the stage's inputs in a model.yaml", r.Lacks(absent[0], modelReads))
-	} else if len(absent) > 1 {
+	case len(absent) > 1:
 		return nil, fmt.Errorf("%w; also absent: %s", r.Lacks(absent[0], modelReads), table.List(absent[1:]))
-	} else if len(absent) == 1 {
+	case len(absent) == 1:
 		return nil, r.Lacks(absent[0], modelReads)
 	}
 	r.Numbers(numbers...)

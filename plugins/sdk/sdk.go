@@ -35,8 +35,9 @@ type Source struct {
 // Model is a loaded model. Its methods are called concurrently.
 type Model interface {
 	Info() *pluginv1.ModelInfo
-	// Score fills outputs and margins, each rows by Info().Outputs. A row's
-	// answer must not depend on the other rows, which belong to other callers.
+	// Score fills outputs and margins, each rows by Info().Outputs and zero
+	// at first. A row's answer must not depend on the other rows, which belong
+	// to other callers.
 	Score(ctx context.Context, in Batch, outputs, margins []float64) error
 }
 

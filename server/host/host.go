@@ -29,7 +29,8 @@ type Config struct {
 	Builtin map[string][]string
 	// Dir holds further plugins: executables named for their model type.
 	Dir string
-	// WorkDir is the private folder in which plugins run.
+	// WorkDir is the private folder in which plugins run, and models are kept
+	// for a restart.
 	WorkDir string
 	// Engine is used by each stage whose plugin offers it, whatever the stage says.
 	Engine string
@@ -81,8 +82,13 @@ func (h *Host) Close() {
 // Load gives a fitted file to the plugin of its type. The host keeps the file,
 // to load it again after a restart.
 func (h *Host) Load(ctx context.Context, plugin string, header *pluginv1.LoadHeader, file []byte) (pipeline.Scorer, error) {
-	m, err := h.attach(plugin, header, file)
+	kept, err := newSpool(h.config.WorkDir, file)
 	if err != nil {
+		return nil, err
+	}
+	m, err := h.attach(plugin, header, kept)
+	if err != nil {
+		kept.discard()
 		return nil, err
 	}
 	if err := m.supervisor.do(ctx, []*job{{model: m, kind: load}}); err != nil {
@@ -93,7 +99,7 @@ func (h *Host) Load(ctx context.Context, plugin string, header *pluginv1.LoadHea
 }
 
 // attach adds a model to its plugin's supervisor, which it starts if need be.
-func (h *Host) attach(plugin string, header *pluginv1.LoadHeader, file []byte) (*model, error) {
+func (h *Host) attach(plugin string, header *pluginv1.LoadHeader, file *spool) (*model, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.ctx.Err() != nil {

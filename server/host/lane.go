@@ -1,18 +1,12 @@
 package host
 
 import (
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
-
-	"google.golang.org/protobuf/proto"
 
 	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
 	"github.com/accrual/accrual/internal/fault"
 	"github.com/accrual/accrual/internal/numeric"
-	"github.com/accrual/accrual/plugins/sdk"
 )
 
 // lane makes one call to a process at a time. Each scoring lane has a stream of
@@ -142,62 +136,6 @@ func (l *lane) floats(packed []byte, want int, what string) ([]float64, error) {
 		return nil, fault.Internal.Errorf("plugin %s returned %d bytes of %s, where %d float64 values were due", l.supervisor.name, len(packed), what, want)
 	}
 	return numeric.View[float64](packed), nil
-}
-
-func (l *lane) load(m *model) error {
-	header := proto.CloneOf(m.header)
-	header.ModelId, header.Size = m.id, uint64(len(m.file))
-	engines := l.process.description.GetEngines()
-	if header.GetEngine() != "" && !slices.Contains(engines, header.GetEngine()) {
-		return fault.Invalid.Errorf("plugin %s has no engine %q (it has: %s)", l.supervisor.name, header.GetEngine(), strings.Join(engines, ", "))
-	}
-	if override := l.supervisor.host.config.Engine; slices.Contains(engines, override) {
-		header.Engine = override
-	}
-
-	stream, err := l.process.service.Load(l.process.ctx)
-	if err != nil {
-		return brokenError{err}
-	}
-	// CloseAndRecv tells why a Send failed.
-	err = stream.Send(&pluginv1.LoadRequest{Part: &pluginv1.LoadRequest_Header{Header: header}})
-	for chunk := range slices.Chunk(m.file, sdk.ChunkBytes) {
-		if err != nil {
-			break
-		}
-		err = stream.Send(&pluginv1.LoadRequest{Part: &pluginv1.LoadRequest_Chunk{Chunk: chunk}})
-	}
-	resp, err := stream.CloseAndRecv()
-	if err != nil {
-		return brokenError{err}
-	}
-	if resp.GetError() != nil {
-		return refusal(resp.GetError())
-	}
-	if err := m.adopt(resp.GetInfo()); err != nil {
-		l.supervisor.unload(l.process, m)
-		return fault.Internal.Errorf("plugin %s: %w", l.supervisor.name, err)
-	}
-	return nil
-}
-
-// adopt takes a model's first description. After a restart, the plugin must
-// describe it in the same way.
-func (m *model) adopt(info *pluginv1.ModelInfo) error {
-	if m.info != nil && info != nil {
-		info.Engine, info.Details = m.info.GetEngine(), m.info.GetDetails()
-		if !proto.Equal(info, m.info) {
-			return errors.New("it describes the model differently since its restart")
-		}
-		return nil
-	}
-	precision := info.GetPrecision()
-	if len(info.GetColumns()) == 0 || len(info.GetOutputs()) == 0 ||
-		precision != pluginv1.Precision_PRECISION_FLOAT32 && precision != pluginv1.Precision_PRECISION_FLOAT64 {
-		return errors.New("it described a model with no columns, no outputs or no precision")
-	}
-	m.info = info
-	return nil
 }
 
 func refusal(d *pluginv1.Diagnostic) error {

@@ -30,7 +30,7 @@ type model struct {
 	supervisor *supervisor
 	id         uint64
 	header     *pluginv1.LoadHeader
-	file       []byte
+	file       *spool
 	// info is set by the first load, and never changes.
 	info *pluginv1.ModelInfo
 	// rowTime is the nanoseconds that a row took in the last bulk batch.
@@ -57,7 +57,10 @@ func (m *model) Ready() bool {
 	return m.loaded && m.supervisor.process.ctx.Err() == nil
 }
 
-func (m *model) Close() { m.supervisor.host.detach(m) }
+func (m *model) Close() {
+	m.supervisor.host.detach(m)
+	m.file.discard()
+}
 
 func (m *model) Score(ctx context.Context, matrix numeric.Matrix, exposure []float64) (pipeline.Scores, error) {
 	a, err := m.ask(ctx, score, matrix, exposure)

@@ -98,10 +98,10 @@ func (f fixture) wantError(ref, text string) {
 	}
 }
 
-func (f fixture) await(ref string, weight float64) {
+func (f fixture) await(weight float64) {
 	f.Helper()
-	fakeplugin.Eventually(f, fmt.Sprintf("%s gives %v", ref, weight), func() bool {
-		got, _ := f.score(ref)
+	fakeplugin.Eventually(f, fmt.Sprint("m gives ", weight), func() bool {
+		got, _ := f.score("m")
 		return got == weight
 	})
 }
@@ -165,12 +165,12 @@ func TestReadiness(t *testing.T) {
 		t.Error("a folder with only a broken model is ready")
 	}
 	f.write("m.json", times(2))
-	f.await("m", 2)
+	f.await(2)
 	if _, problems := f.state(); problems != "" || !f.Ready() {
 		t.Errorf("not ready, or still has problems: %s", problems)
 	}
 	f.must(os.Remove(filepath.Join(f.dir, "m.json")))
-	f.await("m", 0)
+	f.await(0)
 }
 
 func TestBrokenFileNeverDisplacesAModel(t *testing.T) {
@@ -209,7 +209,7 @@ func TestStalledCopyIsNotLoaded(t *testing.T) {
 	_, err = file.WriteString("cutoff: {score: 0.5}\n")
 	f.must(err)
 	f.must(file.Close())
-	f.await("m", 3)
+	f.await(3)
 }
 
 func TestSameVersionTwice(t *testing.T) {
@@ -219,7 +219,7 @@ func TestSameVersionTwice(t *testing.T) {
 	f.awaitProblem("m.json is m@1 already")
 	f.want("m", 2)
 	f.must(os.Remove(filepath.Join(f.dir, "m.json")))
-	f.await("m", 3)
+	f.await(3)
 }
 
 func TestSwapsFailNoRequest(t *testing.T) {
@@ -253,7 +253,7 @@ func TestSwapsFailNoRequest(t *testing.T) {
 	} {
 		weight := float64(newest.Add(1))
 		swap(times(weight))
-		f.await("m", weight)
+		f.await(weight)
 	}
 	if !held.Ready() {
 		t.Error("a model was unloaded while it was held")

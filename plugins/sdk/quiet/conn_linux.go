@@ -4,13 +4,14 @@ import (
 	"io"
 	"net"
 	"os"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 	"unsafe"
 )
 
-// Conn returns c with quiet Read and Write, each for one goroutine at a time.
+// Conn returns c with a quiet Read and Write.
 func Conn(c net.Conn) net.Conn {
 	socket, ok := c.(syscall.Conn)
 	if !ok {
@@ -34,6 +35,7 @@ type conn struct {
 // transfer is a Read or Write in progress. It lives in the conn, with its method
 // value, so that neither allocates.
 type transfer struct {
+	sync.Mutex
 	call   uintptr
 	step   func(fd uintptr) (done bool)
 	buffer []byte
@@ -82,6 +84,8 @@ func (c *conn) Read(b []byte) (int, error) {
 	if len(b) == 0 {
 		return 0, nil
 	}
+	c.reading.Lock()
+	defer c.reading.Unlock()
 	n, err := c.reading.run("read", c.raw.Read, b)
 	if n == 0 && err == nil {
 		return 0, io.EOF
@@ -90,6 +94,8 @@ func (c *conn) Read(b []byte) (int, error) {
 }
 
 func (c *conn) Write(b []byte) (written int, err error) {
+	c.writing.Lock()
+	defer c.writing.Unlock()
 	for written < len(b) && err == nil {
 		var n int
 		n, err = c.writing.run("write", c.raw.Write, b[written:])

@@ -14,7 +14,9 @@ import (
 	"testing"
 	"time"
 
+	goplugin "github.com/hashicorp/go-plugin"
 	"go.uber.org/goleak"
+	"google.golang.org/grpc"
 
 	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
 	"github.com/accrual/accrual/internal/numeric"
@@ -77,7 +79,8 @@ func (f File) Bytes() []byte {
 	return data
 }
 
-// Command starts the plugin, which takes one call at a time if serial is set.
+// Command starts the plugin. With serial it is as plain as a plugin can be: it
+// takes one call at a time, and only over gRPC.
 func Command(serial bool) []string {
 	self, err := os.Executable()
 	if err != nil {
@@ -89,13 +92,29 @@ func Command(serial bool) []string {
 // Main is a test binary's TestMain. It also fails tests that leak a goroutine.
 func Main(m *testing.M) {
 	if len(os.Args) == 3 && os.Args[1] == marker {
-		sdk.Serve(plugin{serial: os.Args[2] == "true"})
+		if p := (plugin{serial: os.Args[2] == "true"}); p.serial {
+			goplugin.Serve(&goplugin.ServeConfig{HandshakeConfig: sdk.Handshake(), Plugins: goplugin.PluginSet{Name: p}, GRPCServer: goplugin.DefaultGRPCServer})
+		} else {
+			sdk.Serve(p)
+		}
 		return
 	}
 	goleak.VerifyTestMain(m)
 }
 
-type plugin struct{ serial bool }
+type plugin struct {
+	goplugin.NetRPCUnsupportedPlugin
+	serial bool
+}
+
+func (p plugin) GRPCServer(_ *goplugin.GRPCBroker, s *grpc.Server) error {
+	pluginv1.RegisterPluginServiceServer(s, sdk.NewService(p))
+	return nil
+}
+
+func (plugin) GRPCClient(context.Context, *goplugin.GRPCBroker, *grpc.ClientConn) (any, error) {
+	return nil, errors.ErrUnsupported
+}
 
 func (p plugin) Describe() *pluginv1.DescribeResponse {
 	d := &pluginv1.DescribeResponse{Name: Name, Engines: []string{"plain", "fancy"}, Capabilities: []pluginv1.Capability{pluginv1.Capability_CAPABILITY_EXPLAIN}}

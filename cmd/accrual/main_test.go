@@ -1,0 +1,108 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"io"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// TestMain puts this binary on PATH as accrual.
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"accrual": main}) }
+
+const (
+	root     = "../.."
+	examples = root + "/examples"
+)
+
+// Each script has the example folder, and a server of the models in it and in
+// the script's own models folder.
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata/script",
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			if err := os.CopyFS(env.WorkDir, os.DirFS(examples)); err != nil {
+				return err
+			}
+			env.Setenv("SERVER", startServer(t, filepath.Join(env.WorkDir, "models")).address)
+			return nil
+		},
+	})
+}
+
+type runningServer struct {
+	*exec.Cmd
+	address string
+}
+
+func startServer(t *testing.T, models string, flags ...string) runningServer {
+	cmd := exec.Command("accrual", append([]string{"serve", "--listen", "127.0.0.1:0", "--models", models, "--data", t.TempDir()}, flags...)...)
+	stderr, err := cmd.StderrPipe()
+	must(t, err)
+	must(t, cmd.Start())
+	t.Cleanup(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	})
+	for log := bufio.NewScanner(stderr); log.Scan(); {
+		if match := regexp.MustCompile(`listening address=(\S+)`).FindStringSubmatch(log.Text()); match != nil {
+			go func() { _, _ = io.Copy(io.Discard, stderr) }()
+			return runningServer{cmd, match[1]}
+		}
+	}
+	t.Fatal("the server did not start")
+	return runningServer{}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func output(t *testing.T, name string, args ...string) []byte {
+	t.Helper()
+	var stderr bytes.Buffer
+	cmd := exec.Command(name, args...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s %s: %v\n%s", name, strings.Join(args, " "), err, &stderr)
+	}
+	return out
+}
+
+// wantScores holds the first two columns of a table to a file of XGBoost's
+// scores, and returns their number.
+func wantScores(t *testing.T, table []byte, file string) int {
+	t.Helper()
+	expected, err := os.ReadFile(file)
+	must(t, err)
+	want, err := csv.NewReader(bytes.NewReader(expected)).ReadAll()
+	must(t, err)
+	got, err := csv.NewReader(bytes.NewReader(table)).ReadAll()
+	must(t, err)
+	if len(got) != len(want) || got[0][0] != "id" || got[0][1] != "score" {
+		t.Fatalf("got %d lines, beginning %.100s; want %d", len(got), table, len(want))
+	}
+	for i := 1; i < len(want); i++ {
+		score, err := strconv.ParseFloat(got[i][1], 64)
+		expected, _ := strconv.ParseFloat(want[i][1], 64)
+		if err != nil || got[i][0] != want[i][0] || !(math.Abs(score-expected) <= 1e-5) {
+			t.Fatalf("line %d is %v; want %v", i+1, got[i], want[i])
+		}
+	}
+	return len(want) - 1
+}
