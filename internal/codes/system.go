@@ -31,6 +31,14 @@ const (
 	OMOP     System = "omop"
 )
 
+// Two sorts of data have no codes, but an input may have or lack them as it may a
+// system.
+const (
+	// Name is medications by name.
+	Name  System = "medication_name"
+	Notes System = "notes"
+)
+
 // Kind is a kind of data.
 type Kind uint8
 
@@ -41,10 +49,11 @@ const (
 	Procedures
 	Medications
 	Laboratory
+	Text
 )
 
 func (k Kind) String() string {
-	return [...]string{"other codes", "diagnoses", "procedures", "medications", "laboratory results"}[k]
+	return [...]string{"other codes", "diagnoses", "procedures", "medications", "laboratory results", "notes"}[k]
 }
 
 // rules is what is known of a system.
@@ -78,6 +87,8 @@ var builtIn = map[System]rules{
 	NDC:   {Medications, false, "0002-1433-80", "http://hl7.org/fhir/sid/ndc 2.16.840.1.113883.6.69"},
 	LOINC: {Laboratory, false, "4548-4", "lnc http://loinc.org 2.16.840.1.113883.6.1"},
 	OMOP:  {Other, false, "80809", "omopconcept omopconceptid"},
+	Name:  {kind: Medications},
+	Notes: {kind: Text},
 }
 
 var spellings = func() map[string]System {
@@ -128,17 +139,19 @@ func ParseSystem(name string) System {
 func Names() []string {
 	var names []string
 	for _, system := range slices.Sorted(maps.Keys(builtIn)) {
-		names = append(names, string(system))
+		if system.Named() {
+			names = append(names, string(system))
+		}
 	}
 	return names
 }
 
 // BuiltIn reports whether s is one of the constants.
-func (s System) BuiltIn() bool { return builtIn[s].example != "" }
+func (s System) BuiltIn() bool { return builtIn[s] != rules{} }
 
-// Named reports whether a recipe may use s: it is built in, or a URI.
+// Named reports whether a recipe may use s: it is a built-in system of codes, or a URI.
 func (s System) Named() bool {
-	return s.BuiltIn() || strings.IndexByte(string(s), ':') > 0 && !strings.ContainsAny(string(s), " \t\r\n")
+	return builtIn[s].example != "" || strings.IndexByte(string(s), ':') > 0 && !strings.ContainsAny(string(s), " \t\r\n")
 }
 
 // Kind returns the kind of data that s usually codes.

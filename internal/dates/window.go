@@ -59,3 +59,12 @@ func (w Window) Start(asOf Date) Date {
 	}
 	return 0
 }
+
+// End returns the last day of a span of this length that looks forward from a
+// day. The zero Window looks no further than the day itself.
+func (w Window) End(from Date) Date {
+	if w.All() {
+		return from
+	}
+	return min(Window{-w.length, w.unit}.Start(from), Of(9999, 12, 31))
+}

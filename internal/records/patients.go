@@ -1,10 +1,7 @@
 package records
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"hash/maphash"
+	"hash/crc32"
 	"math"
 	"slices"
 	"strconv"
@@ -12,16 +9,10 @@ import (
 
 	"github.com/accrual/accrual/internal/codes"
 	"github.com/accrual/accrual/internal/recipe"
+	"github.com/accrual/accrual/internal/records/intake"
 	"github.com/accrual/accrual/internal/records/table"
 	"github.com/accrual/accrual/internal/suggest"
 )
-
-// ErrAge is the cause of a fault in an age. Its text follows the value.
-var ErrAge = errors.New("is not an age from 0 to 150 years: correct it, or leave it out if it is unknown")
-
-// ValidAge reports whether years is an age or NaN. Exports use values such as
-// -1 and 999 for an unknown age.
-func ValidAge(years float64) bool { return math.IsNaN(years) || years >= 0 && years <= 150 }
 
 const modelReads = ", which the model reads"
 
@@ -39,68 +30,40 @@ type field struct {
 	number, sex bool
 }
 
-func readPatients(ctx context.Context, source table.Source, o Options, needs Needs, sink Sink, account *Account) (*index, error) {
-	names := append([]string{"id", "patient_id", "birth_date", recipe.Age, "death_date"}, needs.Fields...)
-	r, err := open(source, o, append(names, recipe.Sex, recipe.Language), account)
+func readPatients(source table.Source, o Options, in *intake.Intake) error {
+	names := append([]string{"id", "patient_id", "birth_date", recipe.Age, "death_date"}, in.Needs.Fields...)
+	r, err := open(source, o, append(names, recipe.Sex, recipe.Language), in.Account)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer r.Close()
-	t, err := findPatientColumns(r, names, needs, account)
+	t, err := findPatientColumns(r, names, in.Needs, in.Account)
 	if err != nil {
-		return nil, err
+		return err
 	}
-
-	type origin struct {
-		sum, line uint32
+	if err := in.From(r.Place); err != nil {
+		return err
 	}
-	var (
-		origins         []origin
-		row             []byte
-		noID, identical tally
-	)
-	ids, p := newIndex(), Patient{Fields: make([]string, len(needs.Fields))}
-	for n := 0; t.Next(); n++ {
-		if n%checkEvery == 0 && ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		id := t.Cell(t.id)
-		if len(id) == 0 {
-			noID.add(t.Line())
-			continue
-		}
+	var row []byte
+	p := intake.Patient{Fields: make([]string, len(in.Needs.Fields))}
+	for t.Next() {
 		row = row[:0]
 		for i, name := range t.Header {
 			if name != "" {
 				row = append(append(row, t.Cell(i)...), 0)
 			}
 		}
-		sum := uint32(maphash.Bytes(seed, row))
-		if earlier := ids.find(id, tagOf(id)); earlier >= 0 {
-			if origins[earlier].sum != sum {
-				return nil, fmt.Errorf("%s: the id is also on line %d, with other values: keep one row for each patient", t.Place(t.Line()), origins[earlier].line)
-			}
-			identical.add(t.Line())
-			continue
-		}
-		if err := ids.add(id, ids.count); err != nil {
-			return nil, fmt.Errorf("%s: %w", t.Place(t.Line()), err)
-		}
-		origins = append(origins, origin{sum, uint32(t.Line())})
 		if err := t.read(&p); err != nil {
-			return nil, err
+			return err
 		}
-		sink.Patient(&p)
+		if err := in.Patient(&p, crc32.ChecksumIEEE(row), t.Line()); err != nil {
+			return err
+		}
 	}
-	if err := finish(r, account); err != nil {
-		return nil, err
+	if in.Account.Patients == 0 {
+		in.Account.Say("%s has no patients", source.Name)
 	}
-	account.report(r, noID, "patient", "skipped %s with no id")
-	account.report(r, identical, "row", "skipped %s identical to an earlier one")
-	if ids.count == 0 {
-		account.say("%s has no patients", source.Name)
-	}
-	return ids, nil
+	return finish(r, in.Account)
 }
 
 func findPatientColumns(r *table.Reader, names []string, needs Needs, account *Account) (*patientTable, error) {
@@ -136,7 +99,7 @@ func findPatientColumns(r *table.Reader, names []string, needs Needs, account *A
 	r.Numbers(numbers...)
 	for _, name := range r.Names(r.Unused()) {
 		if t.death < 0 && tellsOfDeath(name) {
-			account.say("%s: the column %q excludes no one: only dates in a column called death_date do", r.Place(r.HeaderLine()), name)
+			account.Say("%s: the column %q excludes no one: only dates in a column called death_date do", r.Place(r.HeaderLine()), name)
 		}
 	}
 	return t, nil
@@ -148,7 +111,7 @@ func tellsOfDeath(column string) bool {
 		slices.Contains([]string{"dod", "died", "dead"}, name) || suggest.Nearest(name, []string{"death_date"}) != ""
 }
 
-func (t *patientTable) read(p *Patient) (err error) {
+func (t *patientTable) read(p *intake.Patient) (err error) {
 	if err := checkTotal(t.Reader, t.id); err != nil {
 		return err
 	}
@@ -162,8 +125,8 @@ func (t *patientTable) read(p *Patient) (err error) {
 	if p.Age = math.NaN(); p.Birth == 0 {
 		if p.Age, err = t.Number(t.age); err != nil {
 			return err
-		} else if !ValidAge(p.Age) {
-			return t.Fault(t.age, ErrAge)
+		} else if !intake.ValidAge(p.Age) {
+			return t.Fault(t.age, intake.ErrAge)
 		}
 	}
 	for i, f := range t.fields {

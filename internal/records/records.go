@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/accrual/accrual/internal/dates"
+	"github.com/accrual/accrual/internal/records/intake"
 	"github.com/accrual/accrual/internal/records/table"
 	"github.com/accrual/accrual/internal/suggest"
 )
@@ -34,15 +35,11 @@ func Today() Date { return dates.Today() }
 // Options settle what a file may leave open.
 type Options = table.Options
 
-// Needs is what a model reads of its subjects. Nothing else is read or sent.
-type Needs struct {
-	// Fields each need a column.
-	Fields []string
-	// Numbers are the Fields that are read as numbers, with the file's decimal
-	// mark. Any other is passed on as it is written.
-	Numbers []string
-	Systems []string
-}
+// Needs is what a model reads of its subjects.
+type Needs = intake.Needs
+
+// Account tells what a reading took in, left out or had to assume.
+type Account = intake.Account
 
 // Input is a folder of patient records, or one table.
 type Input struct {
@@ -113,7 +110,7 @@ func (in *Input) find(name string) (table.Source, error) {
 func open(source table.Source, o Options, expected []string, account *Account) (*table.Reader, error) {
 	t, err := table.Open(source, o, expected)
 	if err == nil && t.Titles() > 0 {
-		account.say("%s: skipped %s above the header", t.Place(t.HeaderLine()), plural(t.Titles(), "row"))
+		account.Say("%s: skipped %s above the header", t.Place(t.HeaderLine()), intake.Plural(t.Titles(), "row"))
 	}
 	return t, err
 }
@@ -125,7 +122,7 @@ const typedLines = 1000
 // finish returns what ended a table's rows early, if anything did.
 func finish(t *table.Reader, account *Account) error {
 	if t.Unended() && t.Line() > typedLines {
-		account.say("%s: the last line has no end: check that the file was not cut short", t.Place(t.Line()-1))
+		account.Say("%s: the last line has no end: check that the file was not cut short", t.Place(t.Line()-1))
 	}
 	return t.Err()
 }
@@ -145,4 +142,11 @@ func checkTotal(t *table.Reader, id int) error {
 		}
 	}
 	return nil
+}
+
+// sayUnused reports the columns that nothing reads.
+func sayUnused(r *table.Reader, account *Account) {
+	if names := r.Names(r.Unused()); len(names) > 0 {
+		account.Say("%s: ignored %s: %s", r.Place(r.HeaderLine()), intake.Plural(len(names), "column"), table.List(names))
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/accrual/accrual/internal/records/intake"
 	"github.com/accrual/accrual/internal/records/table"
 	"github.com/accrual/accrual/internal/suggest"
 )
@@ -96,7 +97,7 @@ func readRows(ctx context.Context, source table.Source, o Options, spec RowSpec,
 		}
 		return emit(rows)
 	}
-	var noID tally
+	noID := account.Tally("row", "kept %s with no id")
 	for t.Next() {
 		// Without ids, a row of empty cells must keep its number.
 		for ; t.id < 0 && t.Bare > 0; t.Bare-- {
@@ -105,7 +106,7 @@ func readRows(ctx context.Context, source table.Source, o Options, spec RowSpec,
 			}
 		}
 		if t.id >= 0 && len(t.Cell(t.id)) == 0 {
-			noID.add(t.Line())
+			noID.Add(r.Place, t.Line())
 		}
 		if err := t.add(false); err != nil {
 			return account, err
@@ -114,12 +115,11 @@ func readRows(ctx context.Context, source table.Source, o Options, spec RowSpec,
 	if err := finish(r, account); err != nil {
 		return account, err
 	}
-	account.report(r, noID, "row", "kept %s with no id")
 	if t.id < 0 && t.Bare > 0 {
-		account.say("%s: skipped %s at the end; add an id column to score rows with no values", source.Name, plural(t.Bare, "empty row"))
+		account.Say("%s: skipped %s at the end; add an id column to score rows with no values", source.Name, intake.Plural(t.Bare, "empty row"))
 	}
 	if t.count == 0 {
-		account.say("%s has no rows", source.Name)
+		account.Say("%s has no rows", source.Name)
 	}
 	if t.chunk == nil {
 		return account, nil
@@ -157,7 +157,7 @@ func findReadyColumns(r *table.Reader, names []string, spec RowSpec, account *Ac
 		return nil, r.Lacks(absent[0], modelReads)
 	}
 	r.Numbers(numbers...)
-	account.unused(r, r.Names(r.Unused()))
+	sayUnused(r, account)
 	return t, nil
 }
 

@@ -37,7 +37,7 @@ func (in *Input) Sites(ctx context.Context, needs Needs, emit func([]*accrualv1.
 	var (
 		batch []*accrualv1.Site
 		size  int
-		noID  tally
+		noID  = account.Tally("row", "kept %s with no site")
 	)
 	for t.Next() {
 		if err := ctx.Err(); err != nil {
@@ -48,7 +48,7 @@ func (in *Input) Sites(ctx context.Context, needs Needs, emit func([]*accrualv1.
 			return account, err
 		}
 		if site.GetId() == "" {
-			noID.add(t.Line())
+			noID.Add(r.Place, t.Line())
 		}
 		batch = append(batch, site)
 		if size += proto.Size(site); len(batch) == batchSubjects || size > batchBytes {
@@ -58,7 +58,6 @@ func (in *Input) Sites(ctx context.Context, needs Needs, emit func([]*accrualv1.
 			batch, size = nil, 0
 		}
 	}
-	account.report(r, noID, "row", "kept %s with no site")
 	if err := finish(r, account); err != nil || len(batch) == 0 {
 		return account, err
 	}

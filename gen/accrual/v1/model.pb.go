@@ -335,7 +335,8 @@ type Model struct {
 	Stages  []*Stage `protobuf:"bytes,8,rep,name=stages,proto3" json:"stages,omitempty"`
 	// A score at or above it is a positive decision.
 	Cutoff *float64 `protobuf:"fixed64,9,opt,name=cutoff,proto3,oneof" json:"cutoff,omitempty"`
-	// The code systems that the features read.
+	// The code systems that the features read, with "medication_name" and
+	// "notes" if they read those.
 	Systems []string `protobuf:"bytes,10,rep,name=systems,proto3" json:"systems,omitempty"`
 	// The patient or site fields that the features read.
 	Fields []string `protobuf:"bytes,11,rep,name=fields,proto3" json:"fields,omitempty"`
@@ -351,7 +352,11 @@ type Model struct {
 	// stand for positions.
 	UnnamedFeatures bool `protobuf:"varint,16,opt,name=unnamed_features,json=unnamedFeatures,proto3" json:"unnamed_features,omitempty"`
 	// Those of `fields` that are read as numbers.
-	NumberFields  []string `protobuf:"bytes,17,rep,name=number_fields,json=numberFields,proto3" json:"number_fields,omitempty"`
+	NumberFields []string `protobuf:"bytes,17,rep,name=number_fields,json=numberFields,proto3" json:"number_fields,omitempty"`
+	// Whether the features read laboratory values.
+	ReadsValues bool `protobuf:"varint,18,opt,name=reads_values,json=readsValues,proto3" json:"reads_values,omitempty"`
+	// Whether the model scores or counts visits.
+	ReadsVisits   bool `protobuf:"varint,19,opt,name=reads_visits,json=readsVisits,proto3" json:"reads_visits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -503,6 +508,20 @@ func (x *Model) GetNumberFields() []string {
 		return x.NumberFields
 	}
 	return nil
+}
+
+func (x *Model) GetReadsValues() bool {
+	if x != nil {
+		return x.ReadsValues
+	}
+	return false
+}
+
+func (x *Model) GetReadsVisits() bool {
+	if x != nil {
+		return x.ReadsVisits
+	}
+	return false
 }
 
 // Feature is one column of a model's input.
@@ -702,7 +721,7 @@ const file_accrual_v1_model_proto_rawDesc = "" +
 	"\bModelRef\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x16\n" +
-	"\x06digest\x18\x03 \x01(\tR\x06digest\"\xbc\x04\n" +
+	"\x06digest\x18\x03 \x01(\tR\x06digest\"\x82\x05\n" +
 	"\x05Model\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x16\n" +
@@ -722,7 +741,9 @@ const file_accrual_v1_model_proto_rawDesc = "" +
 	"is_default\x18\x0e \x01(\bR\tisDefault\x12\x14\n" +
 	"\x05ready\x18\x0f \x01(\bR\x05ready\x12)\n" +
 	"\x10unnamed_features\x18\x10 \x01(\bR\x0funnamedFeatures\x12#\n" +
-	"\rnumber_fields\x18\x11 \x03(\tR\fnumberFieldsB\t\n" +
+	"\rnumber_fields\x18\x11 \x03(\tR\fnumberFields\x12!\n" +
+	"\freads_values\x18\x12 \x01(\bR\vreadsValues\x12!\n" +
+	"\freads_visits\x18\x13 \x01(\bR\vreadsVisitsB\t\n" +
 	"\a_cutoff\"5\n" +
 	"\aFeature\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +

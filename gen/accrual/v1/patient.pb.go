@@ -21,6 +21,61 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type EventKind int32
+
+const (
+	EventKind_EVENT_KIND_UNSPECIFIED EventKind = 0
+	EventKind_EVENT_KIND_DIAGNOSIS   EventKind = 1
+	EventKind_EVENT_KIND_PROCEDURE   EventKind = 2
+	EventKind_EVENT_KIND_MEDICATION  EventKind = 3
+	EventKind_EVENT_KIND_LABORATORY  EventKind = 4
+)
+
+// Enum value maps for EventKind.
+var (
+	EventKind_name = map[int32]string{
+		0: "EVENT_KIND_UNSPECIFIED",
+		1: "EVENT_KIND_DIAGNOSIS",
+		2: "EVENT_KIND_PROCEDURE",
+		3: "EVENT_KIND_MEDICATION",
+		4: "EVENT_KIND_LABORATORY",
+	}
+	EventKind_value = map[string]int32{
+		"EVENT_KIND_UNSPECIFIED": 0,
+		"EVENT_KIND_DIAGNOSIS":   1,
+		"EVENT_KIND_PROCEDURE":   2,
+		"EVENT_KIND_MEDICATION":  3,
+		"EVENT_KIND_LABORATORY":  4,
+	}
+)
+
+func (x EventKind) Enum() *EventKind {
+	p := new(EventKind)
+	*p = x
+	return p
+}
+
+func (x EventKind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (EventKind) Descriptor() protoreflect.EnumDescriptor {
+	return file_accrual_v1_patient_proto_enumTypes[0].Descriptor()
+}
+
+func (EventKind) Type() protoreflect.EnumType {
+	return &file_accrual_v1_patient_proto_enumTypes[0]
+}
+
+func (x EventKind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use EventKind.Descriptor instead.
+func (EventKind) EnumDescriptor() ([]byte, []int) {
+	return file_accrual_v1_patient_proto_rawDescGZIP(), []int{0}
+}
+
 // Patient is one person's record.
 //
 // Dates here and elsewhere are ISO 8601 text: 2019-03-04, 2019-03, 2019, or a
@@ -37,10 +92,14 @@ type Patient struct {
 	Language  string `protobuf:"bytes,5,opt,name=language,proto3" json:"language,omitempty"`
 	DeathDate string `protobuf:"bytes,6,opt,name=death_date,json=deathDate,proto3" json:"death_date,omitempty"`
 	// Further facts, which a recipe reads by name with `field`.
-	Attributes    map[string]string `protobuf:"bytes,7,rep,name=attributes,proto3" json:"attributes,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Events        []*Event          `protobuf:"bytes,8,rep,name=events,proto3" json:"events,omitempty"`
-	Visits        []*Visit          `protobuf:"bytes,9,rep,name=visits,proto3" json:"visits,omitempty"`
-	Notes         []*Note           `protobuf:"bytes,10,rep,name=notes,proto3" json:"notes,omitempty"`
+	Attributes map[string]string `protobuf:"bytes,7,rep,name=attributes,proto3" json:"attributes,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Events     []*Event          `protobuf:"bytes,8,rep,name=events,proto3" json:"events,omitempty"`
+	Visits     []*Visit          `protobuf:"bytes,9,rep,name=visits,proto3" json:"visits,omitempty"`
+	Notes      []*Note           `protobuf:"bytes,10,rep,name=notes,proto3" json:"notes,omitempty"`
+	// The patient has died, on a date that is not known.
+	Deceased bool `protobuf:"varint,11,opt,name=deceased,proto3" json:"deceased,omitempty"`
+	// The date at which this record is read, in place of the request's.
+	AsOf          string `protobuf:"bytes,12,opt,name=as_of,json=asOf,proto3" json:"as_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -145,6 +204,20 @@ func (x *Patient) GetNotes() []*Note {
 	return nil
 }
 
+func (x *Patient) GetDeceased() bool {
+	if x != nil {
+		return x.Deceased
+	}
+	return false
+}
+
+func (x *Patient) GetAsOf() string {
+	if x != nil {
+		return x.AsOf
+	}
+	return ""
+}
+
 // Event is a diagnosis, procedure, medication or laboratory result.
 type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -152,17 +225,21 @@ type Event struct {
 	// loinc, omop, or a URI.
 	System string `protobuf:"bytes,1,opt,name=system,proto3" json:"system,omitempty"`
 	Code   string `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
-	// A medication's name.
+	// A medication's name. It may stand in place of system and code.
 	Name string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
 	Date string `protobuf:"bytes,4,opt,name=date,proto3" json:"date,omitempty"`
 	// A medication counts in every window that date to end_date overlaps.
 	EndDate string `protobuf:"bytes,5,opt,name=end_date,json=endDate,proto3" json:"end_date,omitempty"`
-	// A laboratory result.
+	// A laboratory result. A time in `date` orders the results of one day.
 	Value *float64 `protobuf:"fixed64,6,opt,name=value,proto3,oneof" json:"value,omitempty"`
 	// The medication is still taken, and so has no end_date.
 	Ongoing bool `protobuf:"varint,7,opt,name=ongoing,proto3" json:"ongoing,omitempty"`
 	// The same event in other systems. It still counts once.
-	AlsoCoded     []*Coding `protobuf:"bytes,8,rep,name=also_coded,json=alsoCoded,proto3" json:"also_coded,omitempty"`
+	AlsoCoded []*Coding `protobuf:"bytes,8,rep,name=also_coded,json=alsoCoded,proto3" json:"also_coded,omitempty"`
+	// The unit of value.
+	Unit string `protobuf:"bytes,9,opt,name=unit,proto3" json:"unit,omitempty"`
+	// What the event is, where its system does not tell, as SNOMED does not.
+	Kind          EventKind `protobuf:"varint,10,opt,name=kind,proto3,enum=accrual.v1.EventKind" json:"kind,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -251,6 +328,20 @@ func (x *Event) GetAlsoCoded() []*Coding {
 		return x.AlsoCoded
 	}
 	return nil
+}
+
+func (x *Event) GetUnit() string {
+	if x != nil {
+		return x.Unit
+	}
+	return ""
+}
+
+func (x *Event) GetKind() EventKind {
+	if x != nil {
+		return x.Kind
+	}
+	return EventKind_EVENT_KIND_UNSPECIFIED
 }
 
 // Coding is a code in a system.
@@ -417,7 +508,7 @@ var File_accrual_v1_patient_proto protoreflect.FileDescriptor
 const file_accrual_v1_patient_proto_rawDesc = "" +
 	"\n" +
 	"\x18accrual/v1/patient.proto\x12\n" +
-	"accrual.v1\"\xa6\x03\n" +
+	"accrual.v1\"\xd7\x03\n" +
 	"\aPatient\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -433,11 +524,13 @@ const file_accrual_v1_patient_proto_rawDesc = "" +
 	"\x06events\x18\b \x03(\v2\x11.accrual.v1.EventR\x06events\x12)\n" +
 	"\x06visits\x18\t \x03(\v2\x11.accrual.v1.VisitR\x06visits\x12&\n" +
 	"\x05notes\x18\n" +
-	" \x03(\v2\x10.accrual.v1.NoteR\x05notes\x1a=\n" +
+	" \x03(\v2\x10.accrual.v1.NoteR\x05notes\x12\x1a\n" +
+	"\bdeceased\x18\v \x01(\bR\bdeceased\x12\x13\n" +
+	"\x05as_of\x18\f \x01(\tR\x04asOf\x1a=\n" +
 	"\x0fAttributesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x06\n" +
-	"\x04_age\"\xe8\x01\n" +
+	"\x04_age\"\xa7\x02\n" +
 	"\x05Event\x12\x16\n" +
 	"\x06system\x18\x01 \x01(\tR\x06system\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\tR\x04code\x12\x12\n" +
@@ -447,7 +540,10 @@ const file_accrual_v1_patient_proto_rawDesc = "" +
 	"\x05value\x18\x06 \x01(\x01H\x00R\x05value\x88\x01\x01\x12\x18\n" +
 	"\aongoing\x18\a \x01(\bR\aongoing\x121\n" +
 	"\n" +
-	"also_coded\x18\b \x03(\v2\x12.accrual.v1.CodingR\talsoCodedB\b\n" +
+	"also_coded\x18\b \x03(\v2\x12.accrual.v1.CodingR\talsoCoded\x12\x12\n" +
+	"\x04unit\x18\t \x01(\tR\x04unit\x12)\n" +
+	"\x04kind\x18\n" +
+	" \x01(\x0e2\x15.accrual.v1.EventKindR\x04kindB\b\n" +
 	"\x06_value\"4\n" +
 	"\x06Coding\x12\x16\n" +
 	"\x06system\x18\x01 \x01(\tR\x06system\x12\x12\n" +
@@ -457,7 +553,13 @@ const file_accrual_v1_patient_proto_rawDesc = "" +
 	"\x04date\x18\x02 \x01(\tR\x04date\".\n" +
 	"\x04Note\x12\x12\n" +
 	"\x04date\x18\x01 \x01(\tR\x04date\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04textB;Z9github.com/accrual/accrual/gen/accrual/v1;accrualv1b\x06proto3"
+	"\x04text\x18\x02 \x01(\tR\x04text*\x91\x01\n" +
+	"\tEventKind\x12\x1a\n" +
+	"\x16EVENT_KIND_UNSPECIFIED\x10\x00\x12\x18\n" +
+	"\x14EVENT_KIND_DIAGNOSIS\x10\x01\x12\x18\n" +
+	"\x14EVENT_KIND_PROCEDURE\x10\x02\x12\x19\n" +
+	"\x15EVENT_KIND_MEDICATION\x10\x03\x12\x19\n" +
+	"\x15EVENT_KIND_LABORATORY\x10\x04B;Z9github.com/accrual/accrual/gen/accrual/v1;accrualv1b\x06proto3"
 
 var (
 	file_accrual_v1_patient_proto_rawDescOnce sync.Once
@@ -471,26 +573,29 @@ func file_accrual_v1_patient_proto_rawDescGZIP() []byte {
 	return file_accrual_v1_patient_proto_rawDescData
 }
 
+var file_accrual_v1_patient_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_accrual_v1_patient_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_accrual_v1_patient_proto_goTypes = []any{
-	(*Patient)(nil), // 0: accrual.v1.Patient
-	(*Event)(nil),   // 1: accrual.v1.Event
-	(*Coding)(nil),  // 2: accrual.v1.Coding
-	(*Visit)(nil),   // 3: accrual.v1.Visit
-	(*Note)(nil),    // 4: accrual.v1.Note
-	nil,             // 5: accrual.v1.Patient.AttributesEntry
+	(EventKind)(0),  // 0: accrual.v1.EventKind
+	(*Patient)(nil), // 1: accrual.v1.Patient
+	(*Event)(nil),   // 2: accrual.v1.Event
+	(*Coding)(nil),  // 3: accrual.v1.Coding
+	(*Visit)(nil),   // 4: accrual.v1.Visit
+	(*Note)(nil),    // 5: accrual.v1.Note
+	nil,             // 6: accrual.v1.Patient.AttributesEntry
 }
 var file_accrual_v1_patient_proto_depIdxs = []int32{
-	5, // 0: accrual.v1.Patient.attributes:type_name -> accrual.v1.Patient.AttributesEntry
-	1, // 1: accrual.v1.Patient.events:type_name -> accrual.v1.Event
-	3, // 2: accrual.v1.Patient.visits:type_name -> accrual.v1.Visit
-	4, // 3: accrual.v1.Patient.notes:type_name -> accrual.v1.Note
-	2, // 4: accrual.v1.Event.also_coded:type_name -> accrual.v1.Coding
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	6, // 0: accrual.v1.Patient.attributes:type_name -> accrual.v1.Patient.AttributesEntry
+	2, // 1: accrual.v1.Patient.events:type_name -> accrual.v1.Event
+	4, // 2: accrual.v1.Patient.visits:type_name -> accrual.v1.Visit
+	5, // 3: accrual.v1.Patient.notes:type_name -> accrual.v1.Note
+	3, // 4: accrual.v1.Event.also_coded:type_name -> accrual.v1.Coding
+	0, // 5: accrual.v1.Event.kind:type_name -> accrual.v1.EventKind
+	6, // [6:6] is the sub-list for method output_type
+	6, // [6:6] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_accrual_v1_patient_proto_init() }
@@ -505,13 +610,14 @@ func file_accrual_v1_patient_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_accrual_v1_patient_proto_rawDesc), len(file_accrual_v1_patient_proto_rawDesc)),
-			NumEnums:      0,
+			NumEnums:      1,
 			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_accrual_v1_patient_proto_goTypes,
 		DependencyIndexes: file_accrual_v1_patient_proto_depIdxs,
+		EnumInfos:         file_accrual_v1_patient_proto_enumTypes,
 		MessageInfos:      file_accrual_v1_patient_proto_msgTypes,
 	}.Build()
 	File_accrual_v1_patient_proto = out.File

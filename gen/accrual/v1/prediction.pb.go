@@ -32,7 +32,8 @@ const (
 	// The score is below the cutoff, but the record lacks the data that would
 	// justify ruling the patient out. A warning says what is lacking.
 	Decision_DECISION_UNDETERMINED Decision = 3
-	// The patient died before the as-of date.
+	// The subject is not one for the model: a warning says whether the patient
+	// died before the as-of date, or is outside the cohort.
 	Decision_DECISION_EXCLUDED Decision = 4
 )
 
@@ -101,7 +102,11 @@ type Prediction struct {
 	// The date at which a patient's record was read.
 	AsOf string `protobuf:"bytes,9,opt,name=as_of,json=asOf,proto3" json:"as_of,omitempty"`
 	// Set by models that state their uncertainty.
-	Interval      *Interval `protobuf:"bytes,10,opt,name=interval,proto3" json:"interval,omitempty"`
+	Interval *Interval `protobuf:"bytes,10,opt,name=interval,proto3" json:"interval,omitempty"`
+	// The patient, when the subject is a visit.
+	PatientId string `protobuf:"bytes,11,opt,name=patient_id,json=patientId,proto3" json:"patient_id,omitempty"`
+	// When the request asks for it: one for each feature that a record bears on.
+	Evidence      []*Evidence `protobuf:"bytes,12,rep,name=evidence,proto3" json:"evidence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -206,6 +211,258 @@ func (x *Prediction) GetInterval() *Interval {
 	return nil
 }
 
+func (x *Prediction) GetPatientId() string {
+	if x != nil {
+		return x.PatientId
+	}
+	return ""
+}
+
+func (x *Prediction) GetEvidence() []*Evidence {
+	if x != nil {
+		return x.Evidence
+	}
+	return nil
+}
+
+// Evidence is the records behind one feature, newest first.
+type Evidence struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Feature  string                 `protobuf:"bytes,1,opt,name=feature,proto3" json:"feature,omitempty"`
+	Events   []*EventEvidence       `protobuf:"bytes,2,rep,name=events,proto3" json:"events,omitempty"`
+	Passages []*Passage             `protobuf:"bytes,3,rep,name=passages,proto3" json:"passages,omitempty"`
+	// How many more records there are than the 100 that are listed.
+	Omitted       uint32 `protobuf:"varint,4,opt,name=omitted,proto3" json:"omitted,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Evidence) Reset() {
+	*x = Evidence{}
+	mi := &file_accrual_v1_prediction_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Evidence) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Evidence) ProtoMessage() {}
+
+func (x *Evidence) ProtoReflect() protoreflect.Message {
+	mi := &file_accrual_v1_prediction_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Evidence.ProtoReflect.Descriptor instead.
+func (*Evidence) Descriptor() ([]byte, []int) {
+	return file_accrual_v1_prediction_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Evidence) GetFeature() string {
+	if x != nil {
+		return x.Feature
+	}
+	return ""
+}
+
+func (x *Evidence) GetEvents() []*EventEvidence {
+	if x != nil {
+		return x.Events
+	}
+	return nil
+}
+
+func (x *Evidence) GetPassages() []*Passage {
+	if x != nil {
+		return x.Passages
+	}
+	return nil
+}
+
+func (x *Evidence) GetOmitted() uint32 {
+	if x != nil {
+		return x.Omitted
+	}
+	return 0
+}
+
+type EventEvidence struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The position in Patient.events.
+	Index         uint32 `protobuf:"varint,1,opt,name=index,proto3" json:"index,omitempty"`
+	Event         *Event `protobuf:"bytes,2,opt,name=event,proto3" json:"event,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EventEvidence) Reset() {
+	*x = EventEvidence{}
+	mi := &file_accrual_v1_prediction_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EventEvidence) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EventEvidence) ProtoMessage() {}
+
+func (x *EventEvidence) ProtoReflect() protoreflect.Message {
+	mi := &file_accrual_v1_prediction_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EventEvidence.ProtoReflect.Descriptor instead.
+func (*EventEvidence) Descriptor() ([]byte, []int) {
+	return file_accrual_v1_prediction_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *EventEvidence) GetIndex() uint32 {
+	if x != nil {
+		return x.Index
+	}
+	return 0
+}
+
+func (x *EventEvidence) GetEvent() *Event {
+	if x != nil {
+		return x.Event
+	}
+	return nil
+}
+
+// Passage is a place in a note.
+type Passage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The position in Patient.notes.
+	Note uint32 `protobuf:"varint,1,opt,name=note,proto3" json:"note,omitempty"`
+	Date string `protobuf:"bytes,2,opt,name=date,proto3" json:"date,omitempty"`
+	// The span in the note's text, in bytes of UTF-8.
+	Start uint32 `protobuf:"varint,3,opt,name=start,proto3" json:"start,omitempty"`
+	End   uint32 `protobuf:"varint,4,opt,name=end,proto3" json:"end,omitempty"`
+	// The span's text, and the rest of its sentence on either side, up to 200 bytes.
+	Before string `protobuf:"bytes,5,opt,name=before,proto3" json:"before,omitempty"`
+	Text   string `protobuf:"bytes,6,opt,name=text,proto3" json:"text,omitempty"`
+	After  string `protobuf:"bytes,7,opt,name=after,proto3" json:"after,omitempty"`
+	// affirmed, negated, uncertain, hypothetical or someone_else. Empty for a bag
+	// of words.
+	Assertion string `protobuf:"bytes,8,opt,name=assertion,proto3" json:"assertion,omitempty"`
+	// False for a mention of the feature's terms with another assertion than it counts.
+	Counted       bool `protobuf:"varint,9,opt,name=counted,proto3" json:"counted,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Passage) Reset() {
+	*x = Passage{}
+	mi := &file_accrual_v1_prediction_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Passage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Passage) ProtoMessage() {}
+
+func (x *Passage) ProtoReflect() protoreflect.Message {
+	mi := &file_accrual_v1_prediction_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Passage.ProtoReflect.Descriptor instead.
+func (*Passage) Descriptor() ([]byte, []int) {
+	return file_accrual_v1_prediction_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Passage) GetNote() uint32 {
+	if x != nil {
+		return x.Note
+	}
+	return 0
+}
+
+func (x *Passage) GetDate() string {
+	if x != nil {
+		return x.Date
+	}
+	return ""
+}
+
+func (x *Passage) GetStart() uint32 {
+	if x != nil {
+		return x.Start
+	}
+	return 0
+}
+
+func (x *Passage) GetEnd() uint32 {
+	if x != nil {
+		return x.End
+	}
+	return 0
+}
+
+func (x *Passage) GetBefore() string {
+	if x != nil {
+		return x.Before
+	}
+	return ""
+}
+
+func (x *Passage) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Passage) GetAfter() string {
+	if x != nil {
+		return x.After
+	}
+	return ""
+}
+
+func (x *Passage) GetAssertion() string {
+	if x != nil {
+		return x.Assertion
+	}
+	return ""
+}
+
+func (x *Passage) GetCounted() bool {
+	if x != nil {
+		return x.Counted
+	}
+	return false
+}
+
 // Explanation splits one output into a part for each feature.
 type Explanation struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -224,7 +481,7 @@ type Explanation struct {
 
 func (x *Explanation) Reset() {
 	*x = Explanation{}
-	mi := &file_accrual_v1_prediction_proto_msgTypes[1]
+	mi := &file_accrual_v1_prediction_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -236,7 +493,7 @@ func (x *Explanation) String() string {
 func (*Explanation) ProtoMessage() {}
 
 func (x *Explanation) ProtoReflect() protoreflect.Message {
-	mi := &file_accrual_v1_prediction_proto_msgTypes[1]
+	mi := &file_accrual_v1_prediction_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -249,7 +506,7 @@ func (x *Explanation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Explanation.ProtoReflect.Descriptor instead.
 func (*Explanation) Descriptor() ([]byte, []int) {
-	return file_accrual_v1_prediction_proto_rawDescGZIP(), []int{1}
+	return file_accrual_v1_prediction_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Explanation) GetOutput() string {
@@ -300,7 +557,7 @@ type Contribution struct {
 
 func (x *Contribution) Reset() {
 	*x = Contribution{}
-	mi := &file_accrual_v1_prediction_proto_msgTypes[2]
+	mi := &file_accrual_v1_prediction_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -312,7 +569,7 @@ func (x *Contribution) String() string {
 func (*Contribution) ProtoMessage() {}
 
 func (x *Contribution) ProtoReflect() protoreflect.Message {
-	mi := &file_accrual_v1_prediction_proto_msgTypes[2]
+	mi := &file_accrual_v1_prediction_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -325,7 +582,7 @@ func (x *Contribution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Contribution.ProtoReflect.Descriptor instead.
 func (*Contribution) Descriptor() ([]byte, []int) {
-	return file_accrual_v1_prediction_proto_rawDescGZIP(), []int{2}
+	return file_accrual_v1_prediction_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Contribution) GetFeature() string {
@@ -363,7 +620,7 @@ type Warning struct {
 
 func (x *Warning) Reset() {
 	*x = Warning{}
-	mi := &file_accrual_v1_prediction_proto_msgTypes[3]
+	mi := &file_accrual_v1_prediction_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -375,7 +632,7 @@ func (x *Warning) String() string {
 func (*Warning) ProtoMessage() {}
 
 func (x *Warning) ProtoReflect() protoreflect.Message {
-	mi := &file_accrual_v1_prediction_proto_msgTypes[3]
+	mi := &file_accrual_v1_prediction_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -388,7 +645,7 @@ func (x *Warning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Warning.ProtoReflect.Descriptor instead.
 func (*Warning) Descriptor() ([]byte, []int) {
-	return file_accrual_v1_prediction_proto_rawDescGZIP(), []int{3}
+	return file_accrual_v1_prediction_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Warning) GetCode() string {
@@ -424,7 +681,7 @@ type SubjectError struct {
 
 func (x *SubjectError) Reset() {
 	*x = SubjectError{}
-	mi := &file_accrual_v1_prediction_proto_msgTypes[4]
+	mi := &file_accrual_v1_prediction_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -436,7 +693,7 @@ func (x *SubjectError) String() string {
 func (*SubjectError) ProtoMessage() {}
 
 func (x *SubjectError) ProtoReflect() protoreflect.Message {
-	mi := &file_accrual_v1_prediction_proto_msgTypes[4]
+	mi := &file_accrual_v1_prediction_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -449,7 +706,7 @@ func (x *SubjectError) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubjectError.ProtoReflect.Descriptor instead.
 func (*SubjectError) Descriptor() ([]byte, []int) {
-	return file_accrual_v1_prediction_proto_rawDescGZIP(), []int{4}
+	return file_accrual_v1_prediction_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *SubjectError) GetCode() uint32 {
@@ -478,7 +735,7 @@ type Interval struct {
 
 func (x *Interval) Reset() {
 	*x = Interval{}
-	mi := &file_accrual_v1_prediction_proto_msgTypes[5]
+	mi := &file_accrual_v1_prediction_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -490,7 +747,7 @@ func (x *Interval) String() string {
 func (*Interval) ProtoMessage() {}
 
 func (x *Interval) ProtoReflect() protoreflect.Message {
-	mi := &file_accrual_v1_prediction_proto_msgTypes[5]
+	mi := &file_accrual_v1_prediction_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -503,7 +760,7 @@ func (x *Interval) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Interval.ProtoReflect.Descriptor instead.
 func (*Interval) Descriptor() ([]byte, []int) {
-	return file_accrual_v1_prediction_proto_rawDescGZIP(), []int{5}
+	return file_accrual_v1_prediction_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Interval) GetLow() float64 {
@@ -532,7 +789,7 @@ var File_accrual_v1_prediction_proto protoreflect.FileDescriptor
 const file_accrual_v1_prediction_proto_rawDesc = "" +
 	"\n" +
 	"\x1baccrual/v1/prediction.proto\x12\n" +
-	"accrual.v1\x1a\x16accrual/v1/model.proto\"\x9c\x03\n" +
+	"accrual.v1\x1a\x16accrual/v1/model.proto\x1a\x18accrual/v1/patient.proto\"\xed\x03\n" +
 	"\n" +
 	"Prediction\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
@@ -545,8 +802,29 @@ const file_accrual_v1_prediction_proto_rawDesc = "" +
 	"\x05error\x18\b \x01(\v2\x18.accrual.v1.SubjectErrorR\x05error\x12\x13\n" +
 	"\x05as_of\x18\t \x01(\tR\x04asOf\x120\n" +
 	"\binterval\x18\n" +
-	" \x01(\v2\x14.accrual.v1.IntervalR\bintervalB\b\n" +
-	"\x06_score\"\xa5\x01\n" +
+	" \x01(\v2\x14.accrual.v1.IntervalR\binterval\x12\x1d\n" +
+	"\n" +
+	"patient_id\x18\v \x01(\tR\tpatientId\x120\n" +
+	"\bevidence\x18\f \x03(\v2\x14.accrual.v1.EvidenceR\bevidenceB\b\n" +
+	"\x06_score\"\xa2\x01\n" +
+	"\bEvidence\x12\x18\n" +
+	"\afeature\x18\x01 \x01(\tR\afeature\x121\n" +
+	"\x06events\x18\x02 \x03(\v2\x19.accrual.v1.EventEvidenceR\x06events\x12/\n" +
+	"\bpassages\x18\x03 \x03(\v2\x13.accrual.v1.PassageR\bpassages\x12\x18\n" +
+	"\aomitted\x18\x04 \x01(\rR\aomitted\"N\n" +
+	"\rEventEvidence\x12\x14\n" +
+	"\x05index\x18\x01 \x01(\rR\x05index\x12'\n" +
+	"\x05event\x18\x02 \x01(\v2\x11.accrual.v1.EventR\x05event\"\xd3\x01\n" +
+	"\aPassage\x12\x12\n" +
+	"\x04note\x18\x01 \x01(\rR\x04note\x12\x12\n" +
+	"\x04date\x18\x02 \x01(\tR\x04date\x12\x14\n" +
+	"\x05start\x18\x03 \x01(\rR\x05start\x12\x10\n" +
+	"\x03end\x18\x04 \x01(\rR\x03end\x12\x16\n" +
+	"\x06before\x18\x05 \x01(\tR\x06before\x12\x12\n" +
+	"\x04text\x18\x06 \x01(\tR\x04text\x12\x14\n" +
+	"\x05after\x18\a \x01(\tR\x05after\x12\x1c\n" +
+	"\tassertion\x18\b \x01(\tR\tassertion\x12\x18\n" +
+	"\acounted\x18\t \x01(\bR\acounted\"\xa5\x01\n" +
 	"\vExplanation\x12\x16\n" +
 	"\x06output\x18\x01 \x01(\tR\x06output\x12>\n" +
 	"\rcontributions\x18\x02 \x03(\v2\x18.accrual.v1.ContributionR\rcontributions\x12\x12\n" +
@@ -589,30 +867,38 @@ func file_accrual_v1_prediction_proto_rawDescGZIP() []byte {
 }
 
 var file_accrual_v1_prediction_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_accrual_v1_prediction_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_accrual_v1_prediction_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_accrual_v1_prediction_proto_goTypes = []any{
-	(Decision)(0),        // 0: accrual.v1.Decision
-	(*Prediction)(nil),   // 1: accrual.v1.Prediction
-	(*Explanation)(nil),  // 2: accrual.v1.Explanation
-	(*Contribution)(nil), // 3: accrual.v1.Contribution
-	(*Warning)(nil),      // 4: accrual.v1.Warning
-	(*SubjectError)(nil), // 5: accrual.v1.SubjectError
-	(*Interval)(nil),     // 6: accrual.v1.Interval
-	(*ModelRef)(nil),     // 7: accrual.v1.ModelRef
+	(Decision)(0),         // 0: accrual.v1.Decision
+	(*Prediction)(nil),    // 1: accrual.v1.Prediction
+	(*Evidence)(nil),      // 2: accrual.v1.Evidence
+	(*EventEvidence)(nil), // 3: accrual.v1.EventEvidence
+	(*Passage)(nil),       // 4: accrual.v1.Passage
+	(*Explanation)(nil),   // 5: accrual.v1.Explanation
+	(*Contribution)(nil),  // 6: accrual.v1.Contribution
+	(*Warning)(nil),       // 7: accrual.v1.Warning
+	(*SubjectError)(nil),  // 8: accrual.v1.SubjectError
+	(*Interval)(nil),      // 9: accrual.v1.Interval
+	(*ModelRef)(nil),      // 10: accrual.v1.ModelRef
+	(*Event)(nil),         // 11: accrual.v1.Event
 }
 var file_accrual_v1_prediction_proto_depIdxs = []int32{
-	0, // 0: accrual.v1.Prediction.decision:type_name -> accrual.v1.Decision
-	7, // 1: accrual.v1.Prediction.model:type_name -> accrual.v1.ModelRef
-	2, // 2: accrual.v1.Prediction.explanations:type_name -> accrual.v1.Explanation
-	4, // 3: accrual.v1.Prediction.warnings:type_name -> accrual.v1.Warning
-	5, // 4: accrual.v1.Prediction.error:type_name -> accrual.v1.SubjectError
-	6, // 5: accrual.v1.Prediction.interval:type_name -> accrual.v1.Interval
-	3, // 6: accrual.v1.Explanation.contributions:type_name -> accrual.v1.Contribution
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	0,  // 0: accrual.v1.Prediction.decision:type_name -> accrual.v1.Decision
+	10, // 1: accrual.v1.Prediction.model:type_name -> accrual.v1.ModelRef
+	5,  // 2: accrual.v1.Prediction.explanations:type_name -> accrual.v1.Explanation
+	7,  // 3: accrual.v1.Prediction.warnings:type_name -> accrual.v1.Warning
+	8,  // 4: accrual.v1.Prediction.error:type_name -> accrual.v1.SubjectError
+	9,  // 5: accrual.v1.Prediction.interval:type_name -> accrual.v1.Interval
+	2,  // 6: accrual.v1.Prediction.evidence:type_name -> accrual.v1.Evidence
+	3,  // 7: accrual.v1.Evidence.events:type_name -> accrual.v1.EventEvidence
+	4,  // 8: accrual.v1.Evidence.passages:type_name -> accrual.v1.Passage
+	11, // 9: accrual.v1.EventEvidence.event:type_name -> accrual.v1.Event
+	6,  // 10: accrual.v1.Explanation.contributions:type_name -> accrual.v1.Contribution
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_accrual_v1_prediction_proto_init() }
@@ -621,15 +907,16 @@ func file_accrual_v1_prediction_proto_init() {
 		return
 	}
 	file_accrual_v1_model_proto_init()
+	file_accrual_v1_patient_proto_init()
 	file_accrual_v1_prediction_proto_msgTypes[0].OneofWrappers = []any{}
-	file_accrual_v1_prediction_proto_msgTypes[2].OneofWrappers = []any{}
+	file_accrual_v1_prediction_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_accrual_v1_prediction_proto_rawDesc), len(file_accrual_v1_prediction_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   6,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

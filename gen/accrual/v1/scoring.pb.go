@@ -31,6 +31,7 @@ type ScoreRequest struct {
 	//	*ScoreRequest_Patient
 	//	*ScoreRequest_Site
 	//	*ScoreRequest_Row
+	//	*ScoreRequest_FhirBundle
 	Subject       isScoreRequest_Subject `protobuf_oneof:"subject"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -114,6 +115,15 @@ func (x *ScoreRequest) GetRow() *Row {
 	return nil
 }
 
+func (x *ScoreRequest) GetFhirBundle() string {
+	if x != nil {
+		if x, ok := x.Subject.(*ScoreRequest_FhirBundle); ok {
+			return x.FhirBundle
+		}
+	}
+	return ""
+}
+
 type isScoreRequest_Subject interface {
 	isScoreRequest_Subject()
 }
@@ -130,11 +140,18 @@ type ScoreRequest_Row struct {
 	Row *Row `protobuf:"bytes,5,opt,name=row,proto3,oneof"`
 }
 
+type ScoreRequest_FhirBundle struct {
+	// A FHIR R4 Bundle in JSON, with one patient's record.
+	FhirBundle string `protobuf:"bytes,6,opt,name=fhir_bundle,json=fhirBundle,proto3,oneof"`
+}
+
 func (*ScoreRequest_Patient) isScoreRequest_Subject() {}
 
 func (*ScoreRequest_Site) isScoreRequest_Subject() {}
 
 func (*ScoreRequest_Row) isScoreRequest_Subject() {}
+
+func (*ScoreRequest_FhirBundle) isScoreRequest_Subject() {}
 
 type ScoreResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -180,16 +197,18 @@ func (x *ScoreResponse) GetPrediction() *Prediction {
 	return nil
 }
 
-// ScoreBatchRequest holds one of patients, sites, rows and table.
+// ScoreBatchRequest holds one of patients, fhir_bundles, sites, rows and table.
 type ScoreBatchRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// NAME, NAME@VERSION, or a digest.
-	Model         string        `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
-	Options       *ScoreOptions `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
-	Patients      []*Patient    `protobuf:"bytes,3,rep,name=patients,proto3" json:"patients,omitempty"`
-	Sites         []*Site       `protobuf:"bytes,4,rep,name=sites,proto3" json:"sites,omitempty"`
-	Rows          []*Row        `protobuf:"bytes,5,rep,name=rows,proto3" json:"rows,omitempty"`
-	Table         *Table        `protobuf:"bytes,6,opt,name=table,proto3" json:"table,omitempty"`
+	Model    string        `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	Options  *ScoreOptions `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	Patients []*Patient    `protobuf:"bytes,3,rep,name=patients,proto3" json:"patients,omitempty"`
+	Sites    []*Site       `protobuf:"bytes,4,rep,name=sites,proto3" json:"sites,omitempty"`
+	Rows     []*Row        `protobuf:"bytes,5,rep,name=rows,proto3" json:"rows,omitempty"`
+	Table    *Table        `protobuf:"bytes,6,opt,name=table,proto3" json:"table,omitempty"`
+	// FHIR R4 Bundles in JSON, each with one patient's record.
+	FhirBundles   []string `protobuf:"bytes,7,rep,name=fhir_bundles,json=fhirBundles,proto3" json:"fhir_bundles,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -266,6 +285,13 @@ func (x *ScoreBatchRequest) GetTable() *Table {
 	return nil
 }
 
+func (x *ScoreBatchRequest) GetFhirBundles() []string {
+	if x != nil {
+		return x.FhirBundles
+	}
+	return nil
+}
+
 type ScoreBatchResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Predictions   []*Prediction          `protobuf:"bytes,1,rep,name=predictions,proto3" json:"predictions,omitempty"`
@@ -310,17 +336,19 @@ func (x *ScoreBatchResponse) GetPredictions() []*Prediction {
 	return nil
 }
 
-// ScoreStreamRequest holds one of patients, sites, rows and table.
+// ScoreStreamRequest holds one of patients, fhir_bundles, sites, rows and table.
 type ScoreStreamRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Needed in the first request. A later one may repeat it or leave it out.
 	Model string `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
 	// The first request with options or subjects fixes them, in the same way.
-	Options       *ScoreOptions `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
-	Patients      []*Patient    `protobuf:"bytes,3,rep,name=patients,proto3" json:"patients,omitempty"`
-	Sites         []*Site       `protobuf:"bytes,4,rep,name=sites,proto3" json:"sites,omitempty"`
-	Rows          []*Row        `protobuf:"bytes,5,rep,name=rows,proto3" json:"rows,omitempty"`
-	Table         *Table        `protobuf:"bytes,6,opt,name=table,proto3" json:"table,omitempty"`
+	Options  *ScoreOptions `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	Patients []*Patient    `protobuf:"bytes,3,rep,name=patients,proto3" json:"patients,omitempty"`
+	Sites    []*Site       `protobuf:"bytes,4,rep,name=sites,proto3" json:"sites,omitempty"`
+	Rows     []*Row        `protobuf:"bytes,5,rep,name=rows,proto3" json:"rows,omitempty"`
+	Table    *Table        `protobuf:"bytes,6,opt,name=table,proto3" json:"table,omitempty"`
+	// FHIR R4 Bundles in JSON, each with one patient's record.
+	FhirBundles   []string `protobuf:"bytes,7,rep,name=fhir_bundles,json=fhirBundles,proto3" json:"fhir_bundles,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -397,6 +425,13 @@ func (x *ScoreStreamRequest) GetTable() *Table {
 	return nil
 }
 
+func (x *ScoreStreamRequest) GetFhirBundles() []string {
+	if x != nil {
+		return x.FhirBundles
+	}
+	return nil
+}
+
 type ScoreStreamResponse struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Predictions []*Prediction          `protobuf:"bytes,1,rep,name=predictions,proto3" json:"predictions,omitempty"`
@@ -458,13 +493,16 @@ type ScoreOptions struct {
 	Explain bool `protobuf:"varint,2,opt,name=explain,proto3" json:"explain,omitempty"`
 	// Code systems that the caller sends in full, so that a patient with no such
 	// code truly has none. Otherwise the events in the request or stream must
-	// show that each kind of data that the model uses was sent.
+	// show that each kind of data that the model uses was sent. "medication_name"
+	// and "notes" count as systems.
 	CompleteSystems []string `protobuf:"bytes,3,rep,name=complete_systems,json=completeSystems,proto3" json:"complete_systems,omitempty"`
 	// No later request of the stream brings another system, so a stream that
 	// lacks a kind of data is refused before its first score.
 	NoOtherSystems bool `protobuf:"varint,4,opt,name=no_other_systems,json=noOtherSystems,proto3" json:"no_other_systems,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Return the events and note passages behind each feature.
+	Evidence      bool `protobuf:"varint,5,opt,name=evidence,proto3" json:"evidence,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ScoreOptions) Reset() {
@@ -521,6 +559,13 @@ func (x *ScoreOptions) GetCompleteSystems() []string {
 func (x *ScoreOptions) GetNoOtherSystems() bool {
 	if x != nil {
 		return x.NoOtherSystems
+	}
+	return false
+}
+
+func (x *ScoreOptions) GetEvidence() bool {
+	if x != nil {
+		return x.Evidence
 	}
 	return false
 }
@@ -715,42 +760,47 @@ var File_accrual_v1_scoring_proto protoreflect.FileDescriptor
 const file_accrual_v1_scoring_proto_rawDesc = "" +
 	"\n" +
 	"\x18accrual/v1/scoring.proto\x12\n" +
-	"accrual.v1\x1a\x16accrual/v1/model.proto\x1a\x18accrual/v1/patient.proto\x1a\x1baccrual/v1/prediction.proto\x1a\x15accrual/v1/site.proto\"\xe1\x01\n" +
+	"accrual.v1\x1a\x16accrual/v1/model.proto\x1a\x18accrual/v1/patient.proto\x1a\x1baccrual/v1/prediction.proto\x1a\x15accrual/v1/site.proto\"\x84\x02\n" +
 	"\fScoreRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x122\n" +
 	"\aoptions\x18\x02 \x01(\v2\x18.accrual.v1.ScoreOptionsR\aoptions\x12/\n" +
 	"\apatient\x18\x03 \x01(\v2\x13.accrual.v1.PatientH\x00R\apatient\x12&\n" +
 	"\x04site\x18\x04 \x01(\v2\x10.accrual.v1.SiteH\x00R\x04site\x12#\n" +
-	"\x03row\x18\x05 \x01(\v2\x0f.accrual.v1.RowH\x00R\x03rowB\t\n" +
+	"\x03row\x18\x05 \x01(\v2\x0f.accrual.v1.RowH\x00R\x03row\x12!\n" +
+	"\vfhir_bundle\x18\x06 \x01(\tH\x00R\n" +
+	"fhirBundleB\t\n" +
 	"\asubject\"G\n" +
 	"\rScoreResponse\x126\n" +
 	"\n" +
 	"prediction\x18\x01 \x01(\v2\x16.accrual.v1.PredictionR\n" +
-	"prediction\"\x84\x02\n" +
+	"prediction\"\xa7\x02\n" +
 	"\x11ScoreBatchRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x122\n" +
 	"\aoptions\x18\x02 \x01(\v2\x18.accrual.v1.ScoreOptionsR\aoptions\x12/\n" +
 	"\bpatients\x18\x03 \x03(\v2\x13.accrual.v1.PatientR\bpatients\x12&\n" +
 	"\x05sites\x18\x04 \x03(\v2\x10.accrual.v1.SiteR\x05sites\x12#\n" +
 	"\x04rows\x18\x05 \x03(\v2\x0f.accrual.v1.RowR\x04rows\x12'\n" +
-	"\x05table\x18\x06 \x01(\v2\x11.accrual.v1.TableR\x05table\"N\n" +
+	"\x05table\x18\x06 \x01(\v2\x11.accrual.v1.TableR\x05table\x12!\n" +
+	"\ffhir_bundles\x18\a \x03(\tR\vfhirBundles\"N\n" +
 	"\x12ScoreBatchResponse\x128\n" +
-	"\vpredictions\x18\x01 \x03(\v2\x16.accrual.v1.PredictionR\vpredictions\"\x85\x02\n" +
+	"\vpredictions\x18\x01 \x03(\v2\x16.accrual.v1.PredictionR\vpredictions\"\xa8\x02\n" +
 	"\x12ScoreStreamRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x122\n" +
 	"\aoptions\x18\x02 \x01(\v2\x18.accrual.v1.ScoreOptionsR\aoptions\x12/\n" +
 	"\bpatients\x18\x03 \x03(\v2\x13.accrual.v1.PatientR\bpatients\x12&\n" +
 	"\x05sites\x18\x04 \x03(\v2\x10.accrual.v1.SiteR\x05sites\x12#\n" +
 	"\x04rows\x18\x05 \x03(\v2\x0f.accrual.v1.RowR\x04rows\x12'\n" +
-	"\x05table\x18\x06 \x01(\v2\x11.accrual.v1.TableR\x05table\"x\n" +
+	"\x05table\x18\x06 \x01(\v2\x11.accrual.v1.TableR\x05table\x12!\n" +
+	"\ffhir_bundles\x18\a \x03(\tR\vfhirBundles\"x\n" +
 	"\x13ScoreStreamResponse\x128\n" +
 	"\vpredictions\x18\x01 \x03(\v2\x16.accrual.v1.PredictionR\vpredictions\x12'\n" +
-	"\x05model\x18\x02 \x01(\v2\x11.accrual.v1.ModelR\x05model\"\x92\x01\n" +
+	"\x05model\x18\x02 \x01(\v2\x11.accrual.v1.ModelR\x05model\"\xae\x01\n" +
 	"\fScoreOptions\x12\x13\n" +
 	"\x05as_of\x18\x01 \x01(\tR\x04asOf\x12\x18\n" +
 	"\aexplain\x18\x02 \x01(\bR\aexplain\x12)\n" +
 	"\x10complete_systems\x18\x03 \x03(\tR\x0fcompleteSystems\x12(\n" +
-	"\x10no_other_systems\x18\x04 \x01(\bR\x0enoOtherSystems\"\xbb\x01\n" +
+	"\x10no_other_systems\x18\x04 \x01(\bR\x0enoOtherSystems\x12\x1a\n" +
+	"\bevidence\x18\x05 \x01(\bR\bevidence\"\xbb\x01\n" +
 	"\x03Row\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x129\n" +
 	"\bfeatures\x18\x02 \x03(\v2\x1d.accrual.v1.Row.FeaturesEntryR\bfeatures\x12\x1f\n" +
@@ -848,6 +898,7 @@ func file_accrual_v1_scoring_proto_init() {
 		(*ScoreRequest_Patient)(nil),
 		(*ScoreRequest_Site)(nil),
 		(*ScoreRequest_Row)(nil),
+		(*ScoreRequest_FhirBundle)(nil),
 	}
 	file_accrual_v1_scoring_proto_msgTypes[7].OneofWrappers = []any{}
 	file_accrual_v1_scoring_proto_msgTypes[8].OneofWrappers = []any{

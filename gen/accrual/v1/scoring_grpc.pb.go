@@ -33,7 +33,8 @@ type ScoringServiceClient interface {
 	// Score answers for one subject. A bad subject fails the call.
 	Score(ctx context.Context, in *ScoreRequest, opts ...grpc.CallOption) (*ScoreResponse, error)
 	// ScoreBatch answers for each subject, in order. A bad subject gets its own
-	// error, and the others are scored.
+	// error, and the others are scored. A model of visits answers for each visit
+	// of each patient.
 	ScoreBatch(ctx context.Context, in *ScoreBatchRequest, opts ...grpc.CallOption) (*ScoreBatchResponse, error)
 	// ScoreStream answers each request with one response, as ScoreBatch does.
 	// The first request fixes the model's digest for the whole stream, and may
@@ -92,7 +93,8 @@ type ScoringServiceServer interface {
 	// Score answers for one subject. A bad subject fails the call.
 	Score(context.Context, *ScoreRequest) (*ScoreResponse, error)
 	// ScoreBatch answers for each subject, in order. A bad subject gets its own
-	// error, and the others are scored.
+	// error, and the others are scored. A model of visits answers for each visit
+	// of each patient.
 	ScoreBatch(context.Context, *ScoreBatchRequest) (*ScoreBatchResponse, error)
 	// ScoreStream answers each request with one response, as ScoreBatch does.
 	// The first request fixes the model's digest for the whole stream, and may

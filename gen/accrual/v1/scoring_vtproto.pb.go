@@ -149,6 +149,20 @@ func (m *ScoreRequest_Row) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	}
 	return len(dAtA) - i, nil
 }
+func (m *ScoreRequest_FhirBundle) MarshalToVT(dAtA []byte) (int, error) {
+	size := m.SizeVT()
+	return m.MarshalToSizedBufferVT(dAtA[:size])
+}
+
+func (m *ScoreRequest_FhirBundle) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
+	i := len(dAtA)
+	i -= len(m.FhirBundle)
+	copy(dAtA[i:], m.FhirBundle)
+	i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.FhirBundle)))
+	i--
+	dAtA[i] = 0x32
+	return len(dAtA) - i, nil
+}
 func (m *ScoreResponse) MarshalVT() (dAtA []byte, err error) {
 	if m == nil {
 		return nil, nil
@@ -221,6 +235,15 @@ func (m *ScoreBatchRequest) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
+	}
+	if len(m.FhirBundles) > 0 {
+		for iNdEx := len(m.FhirBundles) - 1; iNdEx >= 0; iNdEx-- {
+			i -= len(m.FhirBundles[iNdEx])
+			copy(dAtA[i:], m.FhirBundles[iNdEx])
+			i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.FhirBundles[iNdEx])))
+			i--
+			dAtA[i] = 0x3a
+		}
 	}
 	if m.Table != nil {
 		size, err := m.Table.MarshalToSizedBufferVT(dAtA[:i])
@@ -362,6 +385,15 @@ func (m *ScoreStreamRequest) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
+	}
+	if len(m.FhirBundles) > 0 {
+		for iNdEx := len(m.FhirBundles) - 1; iNdEx >= 0; iNdEx-- {
+			i -= len(m.FhirBundles[iNdEx])
+			copy(dAtA[i:], m.FhirBundles[iNdEx])
+			i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.FhirBundles[iNdEx])))
+			i--
+			dAtA[i] = 0x3a
+		}
 	}
 	if m.Table != nil {
 		size, err := m.Table.MarshalToSizedBufferVT(dAtA[:i])
@@ -513,6 +545,16 @@ func (m *ScoreOptions) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
+	}
+	if m.Evidence {
+		i--
+		if m.Evidence {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0x28
 	}
 	if m.NoOtherSystems {
 		i--
@@ -783,6 +825,16 @@ func (m *ScoreRequest_Row) SizeVT() (n int) {
 	}
 	return n
 }
+func (m *ScoreRequest_FhirBundle) SizeVT() (n int) {
+	if m == nil {
+		return 0
+	}
+	var l int
+	_ = l
+	l = len(m.FhirBundle)
+	n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+	return n
+}
 func (m *ScoreResponse) SizeVT() (n int) {
 	if m == nil {
 		return 0
@@ -832,6 +884,12 @@ func (m *ScoreBatchRequest) SizeVT() (n int) {
 	if m.Table != nil {
 		l = m.Table.SizeVT()
 		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+	}
+	if len(m.FhirBundles) > 0 {
+		for _, s := range m.FhirBundles {
+			l = len(s)
+			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+		}
 	}
 	n += len(m.unknownFields)
 	return n
@@ -889,6 +947,12 @@ func (m *ScoreStreamRequest) SizeVT() (n int) {
 		l = m.Table.SizeVT()
 		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
+	if len(m.FhirBundles) > 0 {
+		for _, s := range m.FhirBundles {
+			l = len(s)
+			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+		}
+	}
 	n += len(m.unknownFields)
 	return n
 }
@@ -933,6 +997,9 @@ func (m *ScoreOptions) SizeVT() (n int) {
 		}
 	}
 	if m.NoOtherSystems {
+		n += 2
+	}
+	if m.Evidence {
 		n += 2
 	}
 	n += len(m.unknownFields)
@@ -1238,6 +1305,42 @@ func (m *ScoreRequest) UnmarshalVTUnsafe(dAtA []byte) error {
 				}
 				m.Subject = &ScoreRequest_Row{Row: v}
 			}
+			iNdEx = postIndex
+		case 6:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field FhirBundle", wireType)
+			}
+			var stringLen uint64
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				stringLen |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			intStringLen := int(stringLen)
+			if intStringLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + intStringLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			var stringValue string
+			if intStringLen > 0 {
+				stringValue = unsafe.String(&dAtA[iNdEx], intStringLen)
+			}
+			m.Subject = &ScoreRequest_FhirBundle{FhirBundle: stringValue}
 			iNdEx = postIndex
 		default:
 			iNdEx = preIndex
@@ -1587,6 +1690,42 @@ func (m *ScoreBatchRequest) UnmarshalVTUnsafe(dAtA []byte) error {
 				return err
 			}
 			iNdEx = postIndex
+		case 7:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field FhirBundles", wireType)
+			}
+			var stringLen uint64
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				stringLen |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			intStringLen := int(stringLen)
+			if intStringLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + intStringLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			var stringValue string
+			if intStringLen > 0 {
+				stringValue = unsafe.String(&dAtA[iNdEx], intStringLen)
+			}
+			m.FhirBundles = append(m.FhirBundles, stringValue)
+			iNdEx = postIndex
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -1933,6 +2072,42 @@ func (m *ScoreStreamRequest) UnmarshalVTUnsafe(dAtA []byte) error {
 				return err
 			}
 			iNdEx = postIndex
+		case 7:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field FhirBundles", wireType)
+			}
+			var stringLen uint64
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				stringLen |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			intStringLen := int(stringLen)
+			if intStringLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + intStringLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			var stringValue string
+			if intStringLen > 0 {
+				stringValue = unsafe.String(&dAtA[iNdEx], intStringLen)
+			}
+			m.FhirBundles = append(m.FhirBundles, stringValue)
+			iNdEx = postIndex
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -2217,6 +2392,26 @@ func (m *ScoreOptions) UnmarshalVTUnsafe(dAtA []byte) error {
 				}
 			}
 			m.NoOtherSystems = bool(v != 0)
+		case 5:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Evidence", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.Evidence = bool(v != 0)
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

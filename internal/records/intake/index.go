@@ -1,4 +1,4 @@
-package records
+package intake
 
 import (
 	"bytes"
