@@ -22,19 +22,34 @@ func ParsePattern(system System, text string) (Pattern, error) {
 	if len(text) > maxPattern {
 		return Pattern{}, fmt.Errorf("a code is longer than %d bytes", maxPattern)
 	}
-	r := builtIn[system]
+	first, last := ends(system, text)
+	return span(system, text, first, last)
+}
+
+// ends splits a range. Any other text is both of its own ends.
+func ends(system System, text string) (first, last string) {
 	s := strings.TrimSpace(text)
 	// Where ranges exist they come first: L40-L45 could pass for one long code.
-	if r.prefix || system == CPT {
+	if system.ranged() {
 		for i := 1; i < len(s); i++ {
 			for _, dash := range [...]string{"-", "–", "—", "...", "..", "…"} {
 				if last, ok := strings.CutPrefix(s[i:], dash); ok && isRange(system, s[:i], last) {
-					return span(system, text, s[:i], last)
+					return s[:i], last
 				}
 			}
 		}
 	}
-	return span(system, text, s, s)
+	return s, s
+}
+
+func (s System) ranged() bool { return builtIn[s].prefix || s == CPT }
+
+// closing follows a pattern's last key to make its high.
+func closing(system System) string {
+	if builtIn[system].prefix {
+		return "\xff"
+	}
+	return "\x00"
 }
 
 // isRange tells a dash between two codes from one within a code.
@@ -65,12 +80,7 @@ func span(system System, text, first, last string) (Pattern, error) {
 	if end, ok := blockEnds[high]; ok && system.isICD10() && low != high {
 		high = end
 	}
-	if r.prefix {
-		high += "\xff"
-	} else {
-		high += "\x00"
-	}
-	if low >= high {
+	if high += closing(system); low >= high {
 		return Pattern{}, fmt.Errorf("the range %q runs backwards: write its lower end first, and both ends in full", text)
 	}
 	return Pattern{System: system, Text: text, low: low, high: high}, nil

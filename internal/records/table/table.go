@@ -26,6 +26,9 @@ type Options struct {
 	// Encoding is a name such as windows-1252. The default is UTF-8, and a
 	// byte-order mark overrides either.
 	Encoding string
+	// Progress, if set, is called now and then with how many more bytes of the
+	// file, as it is stored, have been read.
+	Progress func(bytes int64)
 }
 
 // Check returns an error for an option that has no meaning.
@@ -47,15 +50,6 @@ func (o Options) decoder() (transform.Transformer, error) {
 		return unicode.BOMOverride(transform.Nop), nil
 	}
 	return unicode.BOMOverride(encoding.NewDecoder()), nil
-}
-
-// Source is where a table's bytes come from.
-type Source struct {
-	// Name is what messages call it.
-	Name string
-	Open func() (io.ReadCloser, error)
-	// Pipe is set when Open cannot start from the top a second time.
-	Pipe bool
 }
 
 // Reader reads one table, row by row.

@@ -1,0 +1,186 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Folder is a set of named tables: a directory's files, or a workbook's sheets.
+type Folder struct {
+	path    string
+	entries []entry
+}
+
+// entry is a file, a subfolder or a sheet.
+type entry struct {
+	// stem is the name in lower case, less its extensions. The stem of a
+	// numbered part is table followed by part.
+	stem, table, part string
+	label             string
+	sources           []Source
+	// err is held back until the table is asked for.
+	err error
+}
+
+var extensions = []string{".csv", ".tsv", ".txt", ".tab", ".parquet", ".xlsx"}
+
+// stem strips a name of its table extensions, and reports whether it had any.
+func stem(file string) (string, bool) {
+	name, found := strings.TrimSuffix(strings.ToLower(file), ".gz"), false
+	for {
+		extension := filepath.Ext(name)
+		codec := found && slices.Contains([]string{".snappy", ".gz", ".gzip", ".zstd"}, extension)
+		if !codec && !slices.Contains(extensions, extension) {
+			return name, found
+		}
+		name, found = strings.TrimSuffix(name, extension), true
+	}
+}
+
+func ignored(file string) bool {
+	return file[0] == '.' || file[0] == '_' || strings.HasPrefix(file, "~$")
+}
+
+var partNumber = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`([._-](part[._-]?)?[0-9]+([._-]of[._-][0-9]+)?)+$`)
+})
+
+// OpenFolder lists the tables of a directory or a workbook.
+func OpenFolder(path string) (*Folder, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		return openSheets(path)
+	}
+	files, err := os.ReadDir(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &Folder{path: path}
+	for _, file := range files {
+		if ignored(file.Name()) {
+			continue
+		}
+		full := filepath.Join(path, file.Name())
+		name, isTable := stem(file.Name())
+		e := entry{stem: name, table: name, label: file.Name()}
+		switch {
+		case isDirectory(full):
+			if e.sources, e.err = parts(full); len(e.sources) == 0 && e.err == nil {
+				continue
+			}
+		case isTable:
+			e.part = partNumber().FindString(name)
+			e.table, e.sources = strings.TrimSuffix(name, e.part), []Source{File(full)}
+		default:
+			continue
+		}
+		f.entries = append(f.entries, e)
+	}
+	return f, nil
+}
+
+// isDirectory follows links, as a directory's listing does not.
+func isDirectory(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// parts lists the files of a table that is a directory.
+func parts(path string) ([]Source, error) {
+	files, err := os.ReadDir(path)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(files, func(a, b os.DirEntry) int { return compareNumbered(a.Name(), b.Name()) })
+	var sources []Source
+	seen := map[string]string{}
+	for _, file := range files {
+		full := filepath.Join(path, file.Name())
+		name, isTable := stem(file.Name())
+		switch {
+		case name == "_delta_log":
+			return nil, fmt.Errorf("%s is a Delta table, whose files may hold deleted rows: export it as plain Parquet", path)
+		case ignored(file.Name()):
+		case isDirectory(full):
+			if strings.Contains(name, "=") {
+				return nil, fmt.Errorf("%s is partitioned by a column that its files lack: export it without partitions", path)
+			}
+		case seen[name] != "":
+			return nil, fmt.Errorf("%s holds %s and %s: keep one", path, seen[name], file.Name())
+		case isTable, strings.HasPrefix(name, "part-") && filepath.Ext(name) == "":
+			seen[name] = file.Name()
+			sources = append(sources, File(full))
+		}
+	}
+	return sources, nil
+}
+
+// compareNumbered orders names with each run of digits taken as a number.
+func compareNumbered(a, b string) int {
+	for a != "" && b != "" {
+		restA, restB := strings.TrimLeft(a, digits), strings.TrimLeft(b, digits)
+		if restA == a || restB == b {
+			if a[0] != b[0] {
+				break
+			}
+			a, b = a[1:], b[1:]
+			continue
+		}
+		x, y := strings.TrimLeft(a[:len(a)-len(restA)], "0"), strings.TrimLeft(b[:len(b)-len(restB)], "0")
+		if order := cmp.Or(cmp.Compare(len(x), len(y)), strings.Compare(x, y)); order != 0 {
+			return order
+		}
+		a, b = restA, restB
+	}
+	return strings.Compare(a, b)
+}
+
+const digits = "0123456789"
+
+// Names lists the tables in order, in lower case and without extensions or the
+// numbers of parts.
+func (f *Folder) Names() []string {
+	names := map[string]bool{}
+	for _, e := range f.entries {
+		names[e.table] = true
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+// Find returns a table's parts in order, each with its own header, or nothing
+// if there is no such table.
+func (f *Folder) Find(name string) ([]Source, error) {
+	name = strings.ToLower(name)
+	var found []entry
+	for _, e := range f.entries {
+		if e.stem == name {
+			e.part = ""
+		} else if e.table != name {
+			continue
+		}
+		found = append(found, e)
+	}
+	slices.SortStableFunc(found, func(a, b entry) int { return compareNumbered(a.part, b.part) })
+	var sources []Source
+	for i, e := range found {
+		if e.err != nil {
+			return nil, e.err
+		}
+		// A whole table beside a numbered one may be a copy, whose rows would count twice.
+		if i > 0 && (found[i-1].part == "" || compareNumbered(found[i-1].part, e.part) == 0) {
+			return nil, fmt.Errorf("%s holds %s and %s: keep one, or give each part of a table its own number", f.path, found[i-1].label, e.label)
+		}
+		sources = append(sources, e.sources...)
+	}
+	return sources, nil
+}

@@ -1,0 +1,7 @@
+package table
+
+import "fmt"
+
+func openSheets(path string) (*Folder, error) {
+	return nil, fmt.Errorf("%s is not a folder", path)
+}
