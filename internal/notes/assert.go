@@ -1,0 +1,199 @@
+package notes
+
+const (
+	// A cue governs this many tokens after it, and as many again after each comma or conjunction.
+	forwardReach = 12
+	// A cue governs mentions that end within this many tokens before it.
+	backwardReach = 6
+	// A look back stops after this many cues, which keeps the time linear.
+	maxLookBack = 64
+)
+
+// judge sets the assertions of one sentence's mentions.
+func (s *Scanner) judge(n *sentence) {
+	body := s.enterSection(n)
+	leadIn := s.tokens[n.end-1].word == ':' && body < n.end
+	if len(n.hits) == 0 && !leadIn {
+		return
+	}
+	s.findCues(n)
+	s.readForms(n)
+	open := s.applyForward(n)
+	s.applyBackward(n)
+	if s.applyPeople(n) {
+		open = SomeoneElse
+	}
+	if inherited := s.section.assertion; inherited != Affirmed {
+		for i, h := range n.hits {
+			if m := &n.mentions[i]; h.first >= body && (m.Assertion == Affirmed || inherited == SomeoneElse) {
+				m.Assertion = inherited
+			}
+		}
+	}
+	if leadIn && s.section.assertion != SomeoneElse {
+		s.section = section{assertion: open}
+	}
+}
+
+// A scope is the stretch that a cue governs.
+type scope struct {
+	assertion Assertion
+	opened    int  // the token after the cue
+	renewed   int  // the token after the cue, or after the last comma or conjunction
+	paused    bool // in an aside, until the next comma
+}
+
+// applyForward applies the cues that come before their mentions. It returns the assertion that
+// is still open at the end of the sentence.
+func (s *Scanner) applyForward(n *sentence) Assertion {
+	var now, outside scope
+	depth := 0
+	for i := range s.cues {
+		c := &s.cues[i]
+		if c.first-now.renewed > forwardReach {
+			now = scope{}
+		}
+		var previous cue
+		if i > 0 {
+			previous = s.cues[i-1]
+		}
+		joined := previous.end >= c.first-1 && (previous.mark == ',' || previous.kinds&andWord != 0)
+		switch {
+		case c.mention >= 0:
+			m := &n.mentions[c.mention]
+			switch {
+			case m.Assertion != Affirmed:
+			case previous.mention >= 0 && i > 0 && previous.first == c.first:
+				m.Assertion = n.mentions[previous.mention].Assertion
+			case previous.end == c.first && previous.kinds&negatedNext != 0:
+				m.Assertion = Negated
+			case previous.end == c.first && previous.mark == '?':
+				m.Assertion = Uncertain
+			case !now.paused:
+				m.Assertion = now.assertion
+			}
+		case c.kinds&anyBefore != 0:
+			// "No mass suspicious for cancer" stays negated; "no mass, possible cyst" does not.
+			a := (c.kinds & anyBefore).assertion()
+			if now.assertion == Affirmed || now.paused || joined || now.assertion == Uncertain {
+				now.assertion = a
+			}
+			now.opened, now.renewed, now.paused = c.end, c.end, false
+		case c.mark == '(':
+			if depth++; depth == 1 {
+				outside = now
+			}
+		case c.mark == ')' && depth > 0:
+			if depth--; depth == 0 {
+				now, now.renewed = outside, c.end
+			}
+		case c.mark == ';', c.mark == ':' && c.first > now.opened+2 && !s.inClockTime(c.first):
+			now = scope{}
+		case c.kinds&scopeEnd != 0 && c.first > now.opened, c.kinds&(clauseStart|patient|pronoun) != 0 && joined:
+			now = scope{}
+		case c.kinds&aside != 0 && now.assertion == Negated && (c.first > now.opened || c.kinds&ignored != 0):
+			now.paused = true
+		case c.joins():
+			now.renewed, now.paused = c.end, now.paused && c.mark != ','
+		}
+	}
+	if now.paused {
+		return Affirmed
+	}
+	return now.assertion
+}
+
+// applyBackward applies the cues that come after their mentions.
+func (s *Scanner) applyBackward(n *sentence) {
+	for i := 1; i < len(s.cues); i++ {
+		c, previous := &s.cues[i], &s.cues[i-1]
+		adjacent := previous.mention >= 0 && previous.end == c.first
+		// In "asthma, negative hepatitis B" the cue looks ahead.
+		ahead := i+1 < len(s.cues) && s.cues[i+1].mention >= 0 && s.cues[i+1].first == c.end
+		switch {
+		case c.kinds&anyAfter != 0 && (c.kinds&anyBefore == 0 || s.endsClause(n, i)):
+			s.lookBack(n, i, (c.kinds & anyAfter).assertion())
+		case adjacent && c.kinds&negatedPrevious != 0 && (c.kinds&negatedNext == 0 || !ahead):
+			s.assertBefore(n, i, Negated)
+		case adjacent && c.mark == '?' && s.tokens[c.first-1].end == s.tokens[c.first].start && c.end == n.end:
+			s.assertBefore(n, i, Uncertain)
+		case c.kinds&affirmedAfter != 0 && previous.mention >= 0 && c.first-previous.end <= 1:
+			s.reaffirm(n, i)
+		}
+	}
+}
+
+// endsClause reports that nothing follows cue i for it to govern.
+func (s *Scanner) endsClause(n *sentence, i int) bool {
+	if s.cues[i].end == n.end {
+		return true
+	}
+	if i+1 == len(s.cues) || s.cues[i+1].first > s.cues[i].end {
+		return false
+	}
+	next := &s.cues[i+1]
+	return next.mark == ',' || next.mark == ';' || next.mark == ')' || next.kinds&(scopeEnd|andWord|aside) != 0
+}
+
+// assertBefore sets the mentions that end where cue i starts.
+func (s *Scanner) assertBefore(n *sentence, i int, a Assertion) {
+	for j := i - 1; j >= 0 && s.cues[j].mention >= 0 && s.cues[j].end == s.cues[i].first; j-- {
+		n.mentions[s.cues[j].mention].Assertion = a
+	}
+}
+
+// reaffirm frees the subject of a new clause from an earlier cue: "No fever, asthma is stable".
+// It leaves the last item of a list, as in "No fever, rash or asthma is present".
+func (s *Scanner) reaffirm(n *sentence, i int) {
+	j := i - 1
+	for j >= 0 && s.cues[j].mention >= 0 {
+		j--
+	}
+	if j >= 0 && (s.cues[j].mark == ',' || s.cues[j].kinds&andWord != 0) {
+		for j++; j < i; j++ {
+			n.mentions[s.cues[j].mention].Assertion = Affirmed
+		}
+	}
+}
+
+// lookBack applies cue i to the mention before it, and to the list that this mention ends.
+func (s *Scanner) lookBack(n *sentence, i int, a Assertion) {
+	from, list := s.cues[i].first, false
+	for j := i - 1; j >= max(0, i-maxLookBack); j-- {
+		c := &s.cues[j]
+		switch {
+		case from-c.end > backwardReach:
+			return
+		case c.mention >= 0:
+			if m := &n.mentions[c.mention]; m.Assertion == Affirmed || a == SomeoneElse || a == Negated && m.Assertion == Uncertain {
+				m.Assertion = a
+			}
+			from = c.first
+		case c.kinds&(andWord|orWord) != 0:
+			if c.end == s.cues[i].first || j > 0 && s.cues[j-1].mark == ',' && !s.inSeries(j-1) {
+				return
+			}
+			from, list = c.first, true
+		case c.mark == ',':
+			if !list && (c.end != s.cues[i].first || !s.endsClause(n, i)) {
+				return
+			}
+			from = c.first
+		case c.end == s.cues[i].first && c.mark != ';':
+		case c.mark == ';' || c.mark == ':' || c.kinds&(scopeEnd|clauseStart|pronoun|anyAfter|anyAnswer) != 0:
+			return
+		case c.kinds&aside != 0 && c.kinds&relativeClause != 0: // "asthma with a negative test"
+			return
+		}
+	}
+}
+
+// inSeries reports that another comma comes shortly before the one at cue i, as in "a, b, and c".
+func (s *Scanner) inSeries(i int) bool {
+	for j := i - 1; j >= 0 && s.cues[i].first-s.cues[j].end <= backwardReach; j-- {
+		if s.cues[j].mark == ',' {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,68 @@
+package notes
+
+// A section is the stretch of a note that a heading, or a lead-in such as "She denies:", governs.
+type section struct {
+	assertion Assertion // Affirmed outside any
+	filled    bool      // some text has followed the heading
+}
+
+// enterSection updates the section for a new sentence. It returns the first token after a heading.
+func (s *Scanner) enterSection(n *sentence) int {
+	first := n.first
+	if s.isItemNumber(first) && first+1 < n.end {
+		if first++; s.tokens[first].word == ')' && first+1 < n.end {
+			first++
+		}
+	}
+	k, end := longestRule(&s.m.layout, s.tokens[:n.end], first)
+	if k &= anyHeading; k != 0 {
+		colon := end < n.end && s.tokens[end].word == ':'
+		alone := end == n.end && (end == len(s.tokens) || s.tokens[end].flags&(afterLine|afterStop) == afterLine)
+		if colon || alone || end < n.end && s.tokens[end].flags&(afterDash|afterTab) != 0 {
+			if colon {
+				end++
+			}
+			s.section = section{k.assertion(), end < n.end}
+			return end
+		}
+	}
+	if s.section.assertion != Affirmed && s.leavesSection(n) {
+		s.section = section{}
+	}
+	s.section.filled = true
+	return n.first
+}
+
+func (s *Scanner) leavesSection(n *sentence) bool {
+	f := s.tokens[n.first].flags
+	if s.section.filled && f&afterBlank != 0 && f&startsItem == 0 {
+		return true
+	}
+	s.findCues(n)
+	var all kinds
+	for _, c := range s.cues {
+		all |= c.kinds
+	}
+	colon := s.labelEnd(n.first)
+	if colon >= n.end {
+		colon = 0
+	}
+	if s.section.assertion != SomeoneElse {
+		// These sections are lists, so they end where prose or another field starts.
+		return s.section.filled && f&startsItem == 0 && (f&afterLine == 0 || colon != 0 || all&(patient|pronoun|clauseStart) != 0)
+	}
+	if all&(relative|someoneElseBefore|someoneElseAfter) != 0 {
+		return false
+	}
+	if len(s.cues) > 0 && s.cues[0].kinds&patient != 0 && s.cues[0].first <= n.first+1 {
+		return all&(informantAfter|negatedBefore) == 0 // "The patient has", but not "The patient reports"
+	}
+	if colon == 0 || f&startsItem != 0 || len(n.hits) > 0 && n.hits[0].first < colon || all&anyBefore != 0 && s.cues[0].first < colon {
+		return false
+	}
+	answer := 0
+	if colon+1 < n.end {
+		_, answer = s.answerAt(colon + 1)
+	}
+	return answer == 0 // an unknown heading, unless it is a question of the family's form
+}
