@@ -1,0 +1,123 @@
+package fhir
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/accrual/accrual/internal/records/table"
+)
+
+const (
+	headSize = 8 << 10
+	// maxStrangers is how many JSON values with no resourceType show that a file
+	// is something else, such as an export's log.
+	maxStrangers = 8
+)
+
+// Detect lists the files at path, a file or a folder with its subfolders, whose
+// content is FHIR. It lists none for other input, and never opens a pipe. Logs,
+// manifests, files of OperationOutcomes and hidden files are left out.
+func Detect(path string) (files []string, err error) {
+	d := detector{buffer: make([]byte, headSize)}
+	if err := d.search(path, nil); err != nil {
+		return nil, err
+	}
+	return d.files, nil
+}
+
+type detector struct {
+	files  []string
+	buffer []byte
+}
+
+// search follows links, except back to one of the folders above.
+func (d *detector) search(path string, above []fs.FileInfo) error {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return err
+	case info.Mode().IsRegular():
+		found, err := d.sniff(path)
+		if found {
+			d.files = append(d.files, path)
+		}
+		return err
+	case !info.IsDir() || slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
+		return nil
+	}
+	entries, err := os.ReadDir(path)
+	for _, entry := range entries {
+		if err == nil && !strings.HasPrefix(entry.Name(), ".") {
+			err = d.search(filepath.Join(path, entry.Name()), append(above, info))
+		}
+	}
+	return err
+}
+
+var errSettled = errors.New("settled")
+
+// sniff reports whether a file holds records. One that is meant to and is broken
+// does, so that reading it fails instead of losing it.
+func (d *detector) sniff(path string) (found bool, err error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return false, err
+	}
+	defer f.Close()
+	name := strings.ToLower(filepath.Base(path))
+	meant := strings.Contains(name, ".ndjson") && !strings.HasPrefix(name, "log.")
+	s := stream{buffer: d.buffer, other: func([]byte) {}}
+	if s.source, err = decode(f); err != nil {
+		return meant, nil
+	}
+	if err := s.fill(); err != nil && len(s.rest) == 0 {
+		return meant && !errors.Is(err, errShort), nil
+	}
+	head := bytes.TrimLeft(s.rest, bom+" \t\r\n")
+	if bytes.HasPrefix(head, []byte("<")) && bytes.Contains(bytes.ReplaceAll(head, []byte("'"), []byte(`"`)), []byte(`="http://hl7.org/fhir"`)) {
+		return false, fmt.Errorf("%s: %w", path, errXML)
+	}
+	if len(head) > 0 && (head[0] == '{' || head[0] == '[') && !bytes.Contains(head, []byte(`"eventId"`)) {
+		meant = meant || bytes.Contains(head, []byte(`"resourceType"`))
+	}
+
+	strangers := 0
+	s.visit = func(resource, entry node) error {
+		switch name := string(s.field(resource, "resourceType")); {
+		case name == "OperationOutcome":
+		case name != "", resource == 0 && s.get(s.get(entry, "request"), "method") != 0:
+			found = true
+		case resource != 0:
+			strangers++
+		}
+		if found || strangers == maxStrangers {
+			return errSettled
+		}
+		return nil
+	}
+	err = s.walk()
+	return found || meant && err != nil && !errors.Is(err, errSettled), nil
+}
+
+// decode returns a file's text as UTF-8.
+func decode(file io.Reader) (io.Reader, error) {
+	plain, err := table.Decompress(file)
+	if err != nil {
+		return nil, err
+	}
+	text := bufio.NewReaderSize(plain, 16)
+	if mark, _ := text.Peek(2); string(mark) == "\xff\xfe" || string(mark) == "\xfe\xff" {
+		return unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(text), nil
+	}
+	return text, nil
+}

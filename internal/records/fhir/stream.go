@@ -1,0 +1,183 @@
+package fhir
+
+import (
+	"bytes"
+	"errors"
+	"io"
+)
+
+const bom = "\ufeff"
+
+var errXML = errors.New("this is XML, and FHIR is read only as JSON: export it with _format=json")
+
+// stream finds the resources in NDJSON, Bundles and arrays. It holds one
+// resource in memory at a time.
+type stream struct {
+	document
+	// rest is what has been read from source and not yet scanned. It lies in
+	// buffer, unless there never was a source.
+	source       io.Reader
+	rest, buffer []byte
+	// line is that of rest, and began that of the document.
+	line, began int
+
+	// visit takes a resource and the Bundle entry that holds it. Either may be absent.
+	visit func(resource, entry node) error
+	// other takes the type of a resource that has entries but is no Bundle.
+	other func(name []byte)
+}
+
+// walk visits every resource. After an error, line is its place.
+func (s *stream) walk() error {
+	for {
+		switch c, err := s.peek(); {
+		case errors.Is(err, errShort):
+			return nil
+		case err != nil:
+			return err
+		case c == bom[0]:
+			// Files that were joined have a mark each.
+			for len(s.rest) < len(bom) && err == nil {
+				err = s.fill()
+			}
+			if !bytes.HasPrefix(s.rest, []byte(bom)) {
+				return broken("a resource must begin with {")
+			}
+			s.rest = s.rest[len(bom):]
+		case c == '<':
+			return errXML
+		case c == '[':
+			if err := s.array(false, 0); err != nil {
+				return err
+			}
+		case c != '{':
+			return broken("a resource must begin with {")
+		default:
+			if err := s.value(false, 0); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// value reads a resource, or if wrapped an entry.
+func (s *stream) value(wrapped bool, depth int) error {
+	err := s.next(wrapped, 0)
+	if err == nil && wrapped {
+		return s.visit(s.get(root, "resource"), root)
+	} else if err == nil {
+		return s.visit(root, 0)
+	} else if !errors.Is(err, errEntries) {
+		return err
+	}
+
+	resource, open := root, 1
+	if wrapped {
+		resource, open = s.get(root, "resource"), 2
+	}
+	name, began := string(s.field(resource, "resourceType")), s.began
+	if err := s.array(true, depth+open); err != nil {
+		return err
+	}
+	if err := s.next(wrapped, open); errors.Is(err, errEntries) {
+		return broken(`"entry" is there twice`)
+	} else if err != nil {
+		return err
+	}
+	if name == "" {
+		name = string(s.field(node(open), "resourceType"))
+	}
+	if s.began = began; name != "Bundle" {
+		s.other([]byte(name))
+	}
+	return nil
+}
+
+// array reads an array of resources, or if wrapped of entries.
+func (s *stream) array(wrapped bool, depth int) error {
+	if depth++; depth > maxDepth {
+		return errDepth
+	}
+	s.rest = s.rest[1:]
+	c, err := s.peek()
+	for more := c != ']'; err == nil && more; {
+		if err = s.value(wrapped, depth); err != nil {
+			return err
+		}
+		if c, err = s.peek(); err == nil && c != ',' && c != ']' {
+			return broken("a comma or a closing bracket is missing")
+		}
+		if more = c == ','; more {
+			s.rest = s.rest[1:]
+			_, err = s.peek()
+		}
+	}
+	if err == nil {
+		s.rest = s.rest[1:]
+	}
+	return err
+}
+
+// next scans a value, reading on until all of it is there.
+func (s *stream) next(wrapped bool, open int) error {
+	for s.began = s.line; ; {
+		window := s.rest[:min(len(s.rest), maxBytes)]
+		n, lines, err := s.scan(window, wrapped, open)
+		if err != nil && errors.Is(err, errShort) {
+			if len(window) == maxBytes {
+				return errSize
+			}
+			if err = s.fill(); err == nil {
+				continue
+			}
+			// Only the resource's first line is sure to be part of the fault.
+			lines = 0
+		}
+		if err != nil && errors.Is(err, errSyntax) && lines == 1 && window[n-1] == '\n' && window[n] == '{' {
+			// The next line of NDJSON began before this one was complete.
+			return errShort
+		}
+		s.line += lines
+		s.rest = s.rest[min(n, len(s.rest)):]
+		return err
+	}
+}
+
+// peek passes over white space and returns the byte after it.
+func (s *stream) peek() (byte, error) {
+	for {
+		for i, c := range s.rest {
+			if !isSpace(c) {
+				s.rest = s.rest[i:]
+				return c, nil
+			}
+			s.line += newline(c)
+		}
+		s.rest = nil
+		if err := s.fill(); err != nil {
+			return 0, err
+		}
+	}
+}
+
+// fill makes rest longer, or returns errShort. It doubles what is there, so that
+// scanning a large value again and again takes linear time.
+func (s *stream) fill() error {
+	if s.source == nil {
+		return errShort
+	}
+	if size := min(2*len(s.rest), maxBytes); size > len(s.buffer) {
+		s.buffer = make([]byte, size)
+	}
+	kept := copy(s.buffer, s.rest)
+	n, err := io.ReadFull(s.source, s.buffer[kept:])
+	if s.rest = s.buffer[:kept+n]; errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		s.source = nil
+	} else if err != nil {
+		return err
+	}
+	if n == 0 {
+		return errShort
+	}
+	return nil
+}
