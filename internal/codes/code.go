@@ -194,10 +194,11 @@ func ndcKey(k []byte, code string) ([]byte, bool) {
 }
 
 // follows gives the category after which ICD-10-CM lists one that ends in a
-// letter. Any other such category follows the last of its decade.
+// letter. M1A comes before M10, and / sorts before 0. Any other such category
+// follows the last of its decade.
 var follows = map[string]string{
 	"C4A": "C43", "C7A": "C75", "C7B": "C75", "D3A": "D36", "I1A": "I16",
-	"I5A": "I50", "J4A": "J44", "M1A": "M10", "Z3A": "Z36",
+	"I5A": "I50", "J4A": "J44", "M1A": "M1/", "Z3A": "Z36",
 }
 
 // icd10Key writes a category as four characters, so that it sorts where the

@@ -1,9 +1,7 @@
 package table
 
 import (
-	"bytes"
 	"fmt"
-	"io"
 	"strings"
 )
 
@@ -66,7 +64,7 @@ func decide[T comparable](r *Reader, c *convention, column int, v readings[T], r
 		c.chosen, c.line = v.only(), r.Line()
 	}
 	if c.chosen == open {
-		err := r.reread(func(line int, cells [][]byte) bool {
+		err := r.reread(c.columns, func(line int, cells [][]byte) bool {
 			for _, i := range c.columns {
 				if i < len(cells) && c.chosen == open {
 					c.chosen, c.line = read(cells[i]).only(), line
@@ -89,27 +87,4 @@ func decide[T comparable](r *Reader, c *convention, column int, v readings[T], r
 	}
 	return none, r.Fault(column, fmt.Errorf("fits only %s %s, but line %d fits only %s: write the whole file one way",
 		c.flag, c.names[1-c.chosen], c.line, c.names[c.chosen]))
-}
-
-// reread visits the rows from the header on, while visit returns true.
-func (r *Reader) reread(visit func(line int, cells [][]byte) bool) error {
-	var text io.Reader = bytes.NewReader(r.head)
-	if !r.source.Pipe {
-		again, file, err := r.open()
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		text = again
-	}
-	if _, err := io.CopyN(io.Discard, text, int64(r.layout.offset)); err != nil {
-		return fmt.Errorf("%s: %w", r.source.Name, err)
-	}
-	s := scanner{source: text, separator: r.layout.separator, lines: r.layout.lines}
-	for s.scan(); s.scan(); {
-		if !visit(s.line, s.cells) {
-			break
-		}
-	}
-	return nil
 }

@@ -52,6 +52,12 @@ var partNumber = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`([._-](part[._-]?)?[0-9]+([._-]of[._-][0-9]+)?)+$`)
 })
 
+// numbered is the entry of a file or sheet, whose stem may end in a part's number.
+func numbered(stem, label string, source Source) entry {
+	part := partNumber().FindString(stem)
+	return entry{stem: stem, table: strings.TrimSuffix(stem, part), part: part, label: label, sources: []Source{source}}
+}
+
 // OpenFolder lists the tables of a directory or a workbook.
 func OpenFolder(path string) (*Folder, error) {
 	info, err := os.Stat(path)
@@ -72,19 +78,13 @@ func OpenFolder(path string) (*Folder, error) {
 		}
 		full := filepath.Join(path, file.Name())
 		name, isTable := stem(file.Name())
-		e := entry{stem: name, table: name, label: file.Name()}
-		switch {
-		case isDirectory(full):
-			if e.sources, e.err = parts(full); len(e.sources) == 0 && e.err == nil {
-				continue
+		if isDirectory(full) {
+			if sources, err := parts(full); len(sources) > 0 || err != nil {
+				f.entries = append(f.entries, entry{stem: name, table: name, label: file.Name(), sources: sources, err: err})
 			}
-		case isTable:
-			e.part = partNumber().FindString(name)
-			e.table, e.sources = strings.TrimSuffix(name, e.part), []Source{File(full)}
-		default:
-			continue
+		} else if isTable {
+			f.entries = append(f.entries, numbered(name, file.Name(), File(full)))
 		}
-		f.entries = append(f.entries, e)
 	}
 	return f, nil
 }
@@ -93,6 +93,11 @@ func OpenFolder(path string) (*Folder, error) {
 func isDirectory(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
+}
+
+func isEmpty(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Size() == 0
 }
 
 // parts lists the files of a table that is a directory.
@@ -117,6 +122,8 @@ func parts(path string) ([]Source, error) {
 			}
 		case seen[name] != "":
 			return nil, fmt.Errorf("%s holds %s and %s: keep one", path, seen[name], file.Name())
+		case isEmpty(full):
+			// Spark writes a file with no header for a part with no rows.
 		case isTable, strings.HasPrefix(name, "part-") && filepath.Ext(name) == "":
 			seen[name] = file.Name()
 			sources = append(sources, File(full))

@@ -28,10 +28,7 @@ type layout struct {
 // findLayout tries each separator on the top rows. The header is the row with
 // the most expected names, then with the most words, then the first.
 func findLayout(head []byte, expected []string) layout {
-	keys := make(map[string]bool, len(expected))
-	for _, name := range expected {
-		keys[key(name)] = key(name) != ""
-	}
+	keys := keysOf(expected)
 	separators, top := []byte(",;\t|"), layout{separator: ','}
 	if hint := bytes.TrimPrefix(head, []byte(`"`)); len(hint) > 5 && bytes.EqualFold(hint[:4], []byte("sep=")) && hint[4] < utf8.RuneSelf {
 		if end := bytes.IndexAny(head, "\r\n"); end >= 5 && hint[4] != '"' {
@@ -61,6 +58,14 @@ func findLayout(head []byte, expected []string) layout {
 		}
 	}
 	return best
+}
+
+func keysOf(names []string) map[string]bool {
+	keys := make(map[string]bool, len(names))
+	for _, name := range names {
+		keys[key(name)] = key(name) != ""
+	}
+	return keys
 }
 
 func headerScore(cells [][]byte, keys map[string]bool, first bool) []int {
@@ -103,7 +108,13 @@ var forms = [...]func(string) string{strings.TrimSpace, strings.ToLower, key}
 // twice marks a name that several columns have.
 const twice = -2
 
-func (r *Reader) indexHeader() {
+func (r *Reader) setHeader(cells [][]byte) {
+	for i, cell := range cells {
+		r.Header = append(r.Header, string(bytes.TrimSpace(cell)))
+		if len(cell) > 0 {
+			r.named = i + 1
+		}
+	}
 	for f, form := range forms {
 		r.columns[f] = make(map[string]int, len(r.Header))
 		for i, name := range r.Header {
@@ -140,14 +151,22 @@ func (r *Reader) match(names []string, depth int) ([]int, error) {
 			}
 		}
 	}
+	for _, i := range positions {
+		if i >= 0 && r.ask != nil {
+			if err := r.ask(i); err != nil {
+				return nil, r.placed(r.HeaderLine(), err)
+			}
+		}
+	}
 	return positions, nil
 }
 
-// Unused returns the positions of the named columns that Columns has not given out.
+// Unused returns the positions of the named columns that Columns has not given
+// out, less those that hold no plain values.
 func (r *Reader) Unused() []int {
 	var unused []int
 	for i, name := range r.Header {
-		if r.takenBy[i] == "" && name != "" {
+		if r.takenBy[i] == "" && name != "" && !r.unreadable[i] {
 			unused = append(unused, i)
 		}
 	}

@@ -21,6 +21,12 @@ var marks = [...]byte{0, '.', ','}
 // are 1 and 0.
 func (r *Reader) Number(column int) (float64, error) {
 	cell := r.Cell(column)
+	if r.typed != nil && len(cell) > 0 && r.typed.IsNumber(column) {
+		if v, ok := simpleNumber(cell, '.'); ok {
+			return v, nil
+		}
+		return 0, r.Fault(column, ErrNumber)
+	}
 	if v, ok := simpleNumber(cell, marks[r.mark.chosen+1]); ok {
 		return v, nil
 	}

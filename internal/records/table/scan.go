@@ -8,16 +8,18 @@ import (
 	"io"
 	"math/bits"
 	"unicode/utf8"
+
+	"github.com/accrual/accrual/internal/records/table/cell"
 )
 
 // Limits on a table.
 const (
-	MaxRowBytes = 16 << 20
+	MaxRowBytes = cell.MaxRowBytes
 	MaxColumns  = 100_000
 )
 
 var (
-	errLongRow    = fmt.Errorf("the row is longer than %d MiB: look for a quote that is never closed", MaxRowBytes>>20)
+	errLongRow    = fmt.Errorf("%w: look for a quote that is never closed", cell.ErrLongRow)
 	errWideRow    = fmt.Errorf("the row has more than %d columns", MaxColumns)
 	errOpenQuote  = errors.New("a quote is never closed: the file may be cut short")
 	errAfterQuote = errors.New(`text follows a closing quote: write a quote within quotes as ""`)

@@ -1,20 +1,14 @@
-// Package table reads delimited text as people and spreadsheets save it, and
-// the numbers and dates in its cells. What a file leaves ambiguous is an error
-// that names the place and the flag that settles it.
+// Package table reads tables as people and their tools save them: delimited text,
+// Parquet and xlsx, gzipped or not. It also reads the numbers and dates in their
+// cells. What a file leaves ambiguous is an error that names the place and the
+// flag that settles it.
 package table
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
-
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // Options settle what a file may leave open.
@@ -35,21 +29,8 @@ type Options struct {
 func (o Options) Check() error {
 	_, orderErr := dateOrder.choose(o.DateOrder)
 	_, markErr := decimalMark.choose(o.Decimal)
-	_, encodingErr := o.decoder()
+	_, encodingErr := o.encoding()
 	return cmp.Or(orderErr, markErr, encodingErr)
-}
-
-func (o Options) decoder() (transform.Transformer, error) {
-	encoding, err := htmlindex.Get(cmp.Or(o.Encoding, "utf-8"))
-	if err != nil {
-		return nil, fmt.Errorf("--encoding %q is not known: use a name such as utf-8, utf-16le, windows-1252 or latin1", o.Encoding)
-	}
-	if encoding == unicode.UTF8 {
-		// The decoder would replace bad bytes, and so could merge two ids. The
-		// scanner refuses them instead.
-		return unicode.BOMOverride(transform.Nop), nil
-	}
-	return unicode.BOMOverride(encoding.NewDecoder()), nil
 }
 
 // Reader reads one table, row by row.
@@ -60,11 +41,19 @@ type Reader struct {
 	// before the end.
 	Bare int
 
+	// rows reads delimited text. For any other format typed is set, and restart
+	// gives its rows anew.
 	rows    scanner
+	typed   typedRows
+	restart func() (typedRows, error)
+	// ask and unreadable are set for a format that reads only the columns in use.
+	ask        func(column int) error
+	unreadable map[int]bool
+
 	source  Source
 	options Options
 	layout  layout
-	file    io.Closer
+	input   *input
 	// head is the top of a pipe: all of it that can be read again.
 	head []byte
 	// named is the number of columns up to the last that has a name.
@@ -76,8 +65,9 @@ type Reader struct {
 	order, mark convention
 }
 
-// Open reads a table's header. The names that the caller expects tell the
-// header from a title above it.
+// Open tells a table's format by its content, and reads its header. The names that
+// the caller expects tell the header from a title above it, and choose among a
+// workbook's sheets.
 func Open(source Source, o Options, expected []string) (*Reader, error) {
 	if err := o.Check(); err != nil {
 		return nil, err
@@ -85,73 +75,41 @@ func Open(source Source, o Options, expected []string) (*Reader, error) {
 	r := &Reader{source: source, options: o}
 	r.order, _ = dateOrder.choose(o.DateOrder)
 	r.mark, _ = decimalMark.choose(o.Decimal)
-	text, file, err := r.open()
-	if err != nil {
+	var err error
+	if r.input, err = openInput(source, o.Progress); err != nil {
 		return nil, err
 	}
-	r.file = file
-	if err := r.readHeader(text, expected); err != nil {
+	switch r.input.format {
+	case parquetFormat:
+		err = r.openParquet()
+	case workbookFormat:
+		err = r.openWorkbook(expected)
+	default:
+		err = r.openDelimited(expected)
+	}
+	if err != nil {
 		r.Close()
 		return nil, err
 	}
 	return r, nil
 }
 
-func (r *Reader) open() (io.Reader, io.Closer, error) {
-	decoder, err := r.options.decoder()
-	if err != nil {
-		return nil, nil, err
-	}
-	file, err := r.source.Open()
-	if err != nil {
-		return nil, nil, err
-	}
-	return transform.NewReader(bufio.NewReaderSize(file, 64<<10), decoder), file, nil
-}
+// ErrEmpty is the cause of Open's error for a file or sheet with nothing in it.
+var ErrEmpty = errors.New("is empty: it needs a header that names its columns")
 
-func (r *Reader) readHeader(text io.Reader, expected []string) error {
-	head, err := io.ReadAll(io.LimitReader(text, headBytes))
-	if err != nil {
-		return fmt.Errorf("%s: %w", r.source.Name, err)
-	}
-	for magic, format := range map[string]string{"PK\x03\x04": "a workbook or zip file", "\x1f\x8b": "compressed", "PAR1\x15": "Parquet", "\xd0\xcf\x11\xe0": "a workbook"} {
-		if bytes.HasPrefix(head, []byte(magic)) {
-			return fmt.Errorf("%s is %s: save the table as CSV", r.source.Name, format)
-		}
-	}
-	whole := head
-	if len(head) == headBytes {
-		whole = head[:bytes.LastIndexAny(head, "\r\n")+1]
-		if len(whole) == 0 {
-			return fmt.Errorf("%s:1: no header ends within the first %d MiB", r.source.Name, headBytes>>20)
-		}
-	}
-	r.layout = findLayout(whole[:len(whole):len(whole)], expected)
-	if r.source.Pipe {
-		r.head = whole
-	}
-	r.rows = scanner{source: io.MultiReader(bytes.NewReader(head[r.layout.offset:]), text), separator: r.layout.separator, lines: r.layout.lines}
-	if !r.rows.scan() || blank(r.rows.cells) {
-		return cmp.Or(r.Err(), fmt.Errorf("%s is empty: it needs a header that names its columns", r.source.Name))
-	}
-	for i, cell := range r.rows.cells {
-		r.Header = append(r.Header, string(cell))
-		if len(cell) > 0 {
-			r.named = i + 1
-		}
-	}
-	r.indexHeader()
-	return nil
-}
+func (r *Reader) errEmpty() error { return fmt.Errorf("%s %w", r.source.Name, ErrEmpty) }
 
 // Close releases the file.
-func (r *Reader) Close() { _ = r.file.Close() }
+func (r *Reader) Close() { r.input.close() }
 
 // Titles is the number of rows with text above the header, which are skipped.
 func (r *Reader) Titles() int { return r.layout.titles }
 
 // Next moves to the next row that is not blank. After false, check Err.
 func (r *Reader) Next() bool {
+	if r.typed != nil {
+		return r.nextTyped()
+	}
 	for r.Bare = 0; r.rows.scan(); {
 		cells := r.rows.cells
 		if blank(cells) {
@@ -176,35 +134,64 @@ func (r *Reader) Next() bool {
 
 // Err returns what ended the rows early, if anything did.
 func (r *Reader) Err() error {
-	if r.rows.err == nil {
+	if r.typed != nil {
+		return r.placed(r.Line(), r.typed.Err())
+	}
+	return r.placed(r.Line(), r.rows.err)
+}
+
+func (r *Reader) placed(line int, err error) error {
+	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s: %w", r.Place(r.Line()), r.rows.err)
+	return fmt.Errorf("%s: %w", r.Place(line), err)
 }
 
 // Unended reports whether the last row read had no line end.
 func (r *Reader) Unended() bool { return r.rows.unended }
 
-// Cell returns a cell of this row, valid until Next. Column -1 is empty.
+// Cell returns a cell of this row, valid until Next. Column -1 is empty. So is a
+// cell that cannot be read, which ends the rows with an error.
 func (r *Reader) Cell(column int) []byte {
-	if column < 0 {
-		return nil
+	if uint(column) < uint(len(r.rows.cells)) {
+		return r.rows.cells[column]
 	}
-	return r.rows.cells[column]
+	return r.otherCell(column)
 }
 
-// Line is the line on which this row begins.
-func (r *Reader) Line() int { return r.rows.line }
+func (r *Reader) otherCell(column int) []byte {
+	if column < 0 || r.typed == nil {
+		return nil
+	}
+	return r.typed.Cell(column)
+}
 
-// HeaderLine is the line on which the header begins.
+// Line is the line on which this row begins, or its number in a sheet or a Parquet file.
+func (r *Reader) Line() int {
+	if r.typed != nil {
+		return r.typed.Line()
+	}
+	return r.rows.line
+}
+
+// HeaderLine is the line on which the header begins. In Parquet it is 0.
 func (r *Reader) HeaderLine() int { return r.layout.lines + 1 }
 
-// Place returns FILE:LINE.
-func (r *Reader) Place(line int) string { return fmt.Sprintf("%s:%d", r.source.Name, line) }
+// Place returns FILE:LINE or FILE[SHEET]:ROW. Line 0 is the file as a whole.
+func (r *Reader) Place(line int) string {
+	if line == 0 {
+		return r.source.Name
+	}
+	return fmt.Sprintf("%s:%d", r.source.Name, line)
+}
 
 // Fault returns an error for a cell of this row. The cause's text follows the
 // cell's value in a sentence.
 func (r *Reader) Fault(column int, cause error) error {
+	// A cell that could not be read is empty, which is not its fault.
+	if r.typed != nil && r.typed.Err() != nil {
+		return r.Err()
+	}
 	return fmt.Errorf("%s: column %q: %.40q %w", r.Place(r.Line()), r.Header[column], r.Cell(column), cause)
 }
 

@@ -114,7 +114,7 @@ func TestConventionsAndFaults(t *testing.T) {
 		{"id\n", table.Options{Encoding: "klingon"}, `--encoding "klingon" is not known`},
 		{"id\n", table.Options{DateOrder: "ymd"}, "--date-order must be dmy or mdy"},
 		{"\n\n", table.Options{}, "t.csv is empty"},
-		{"PK\x03\x04", table.Options{}, "t.csv is a workbook"},
+		{"PK\x03\x04", table.Options{}, "t.csv: the workbook is damaged"},
 		{"id\n\"" + strings.Repeat("a\n", table.MaxRowBytes/2), table.Options{}, "t.csv:2: the row is longer than 16 MiB"},
 		{"id\na" + strings.Repeat(",", table.MaxColumns+1), table.Options{}, "t.csv:2: the row has more than 100000 columns"},
 	} {
