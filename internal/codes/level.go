@@ -56,6 +56,7 @@ func spell(system System, key string) string {
 	case head == "":
 		return key
 	case system == OPS && len(key) > 1:
+		key = strings.ToLower(key)
 		point := min(len(key), 4)
 		head, detail = key[:1]+"-"+key[1:point], key[point:]
 	case system.isICD10() && len(head) == 4 && head[3] == '0':

@@ -122,8 +122,8 @@ var (
 	startNames  = []string{"start", "first", "from"}
 	endNames    = []string{"end", "last", "to"}
 	titleNames  = []string{"name", "title", "label"}
-	childNames  = []string{"code", "child", "descendant_concept_id"}
-	parentNames = []string{"parent", "parent_code", "ancestor_concept_id"}
+	childNames  = []string{"code", "child"}
+	parentNames = []string{"parent", "parent_code"}
 )
 
 // findColumns returns, for each list of names, the first that the table has, or -1.

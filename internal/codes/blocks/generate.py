@@ -26,11 +26,7 @@ def spans(path: Path) -> list[Span]:
 def innermost(blocks: list[Span]) -> list[Span]:
     """Drop each block that holds another. Lettered categories do not sort as text."""
     plain = [b for b in blocks if b[0][-1].isdigit()]
-    return [
-        a
-        for a in blocks
-        if not any(a != b and a[0] <= b[0] and b[1] <= a[1] for b in plain)
-    ]
+    return [a for a in blocks if not any(a != b and a[0] <= b[0] and b[1] <= a[1] for b in plain)]
 
 
 def main(folder: Path) -> None:

@@ -22,8 +22,11 @@ func present(columns []int) []int {
 // Date reads a cell of this row. A missing date is 0.
 func (r *Reader) Date(column int) (dates.Date, error) {
 	cell := r.Cell(column)
-	if d := dates.ISO(cell); d != 0 || Missing(cell) || bytes.HasPrefix(cell, []byte("0000-00-00")) {
+	if d := dates.ISO(cell); d != 0 {
 		return d, nil
+	}
+	if Missing(cell) || bytes.HasPrefix(cell, []byte("0000-00-00")) {
+		return 0, r.Err()
 	}
 	reading, err := dates.Spelt(cell)
 	if err != nil {

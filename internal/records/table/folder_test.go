@@ -16,7 +16,7 @@ func TestFolder(t *testing.T) {
 		person.parquet/part-00001-a.snappy.parquet person.parquet/part-00000-b.snappy.parquet person.parquet/_SUCCESS person.parquet/.part-00000.crc
 		twice.csv twice.parquet copy.csv copy_2.csv same_1.csv same_01.tsv hive/year=2019/a.parquet delta/_delta_log/0.json delta/a.parquet docs/a.pdf`) {
 		path := filepath.Join(dir, file)
-		os.MkdirAll(filepath.Dir(path), 0o700)
+		_ = os.MkdirAll(filepath.Dir(path), 0o700)
 		if err := os.WriteFile(path, []byte("x"), 0o600); err != nil {
 			t.Fatal(err)
 		}

@@ -30,7 +30,7 @@ func fixture(t testing.TB, name string) []byte {
 func gzipped(data []byte) []byte {
 	var b bytes.Buffer
 	w := gzip.NewWriter(&b)
-	w.Write(data)
+	_, _ = w.Write(data)
 	w.Close()
 	return b.Bytes()
 }
@@ -224,7 +224,7 @@ func zipped(namesAndTexts ...string) []byte {
 	w := zip.NewWriter(&b)
 	for pair := range slices.Chunk(namesAndTexts, 2) {
 		part, _ := w.Create(pair[0])
-		io.WriteString(part, pair[1])
+		_, _ = io.WriteString(part, pair[1])
 	}
 	w.Close()
 	return b.Bytes()

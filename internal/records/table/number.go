@@ -21,7 +21,10 @@ var marks = [...]byte{0, '.', ','}
 // are 1 and 0.
 func (r *Reader) Number(column int) (float64, error) {
 	cell := r.Cell(column)
-	if r.typed != nil && len(cell) > 0 && r.typed.IsNumber(column) {
+	if r.typed != nil && len(cell) == 0 {
+		return math.NaN(), r.Err()
+	}
+	if r.typed != nil && r.typed.IsNumber(column) {
 		if v, ok := simpleNumber(cell, '.'); ok {
 			return v, nil
 		}

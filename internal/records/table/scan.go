@@ -40,6 +40,8 @@ type scanner struct {
 
 	// cells are valid until the next scan.
 	cells [][]byte
+	// unquoted holds the cells that had doubled quotes.
+	unquoted []byte
 	// line is where the row begins, and lines how many have been passed.
 	line, lines int
 	// unended is set by a row that stops without a line end.
@@ -97,36 +99,50 @@ const (
 	high = 0x80 * ones
 )
 
+// marksOf sets the high bit of each byte of a word that needs a decision: the
+// separator, a byte up to the quote in ASCII order, or one beyond ASCII.
+func marksOf(word, separators uint64) uint64 {
+	other := word ^ separators
+	return (word | ^(word&low + (0x80-'#')*ones) | ^(other&low + low | other)) & high
+}
+
 // split takes one row from the buffer, and reports whether all of it was there.
-// It looks at eight bytes at a time for the few that need a decision:
-// separators, bytes up to the quote in ASCII order, and bytes beyond ASCII.
+// It looks at eight bytes at a time, and leaves a row with any but the simplest
+// quotes to splitQuoted.
 func (s *scanner) split() bool {
-	buf, cells := s.buf, s.cells[:0]
-	separators := uint64(s.separator) * ones
+	buf, cells, separator := s.buf, s.cells[:0], s.separator
+	separators := uint64(separator) * ones
 	start, plain := s.pos, true
+words:
 	for at := start; at < len(buf); at += wordSize {
-		word := binary.LittleEndian.Uint64(buf[at : at+wordSize])
-		other := word ^ separators
-		marks := (word | ^(word&low + (0x80-'#')*ones) | ^(other&low + low | other)) & high
-		for ; marks != 0; marks &= marks - 1 {
+		for marks := marksOf(binary.LittleEndian.Uint64(buf[at:at+wordSize]), separators); marks != 0; marks &= marks - 1 {
 			i := at + bits.TrailingZeros64(marks)>>3
 			if i >= len(buf) {
 				break
 			}
-			switch buf[i] {
-			case s.separator:
+			switch c := buf[i]; {
+			case c == separator:
 				if len(cells) >= MaxColumns {
 					s.err = errWideRow
 					return false
 				}
 				cells, start = append(cells, buf[start:i]), i+1
-			case '\n', '\r':
+			case c == '\n' || c == '\r':
 				cells = append(cells, buf[start:i])
 				s.cells = cells
 				return s.finish(i, plain)
-			case '"':
-				return s.splitQuoted()
-			default:
+			case c == '"':
+				end := s.simpleQuote(i)
+				if i != start || end < 0 || len(cells) >= MaxColumns {
+					return s.splitQuoted()
+				}
+				if cells, start = append(cells, buf[i+1:end]), end+2; buf[end+1] != separator {
+					s.cells = cells
+					return s.finish(end+1, plain)
+				}
+				at = start - wordSize
+				continue words
+			case c != ' ' || i == start || i+1 == len(buf) || s.endsCell(buf[i+1]):
 				plain = false
 			}
 		}
@@ -136,57 +152,88 @@ func (s *scanner) split() bool {
 	return s.finish(len(buf), plain)
 }
 
-// splitQuoted is split for a row with a quote in it. A quote has a meaning only
-// at the start of a cell.
+// simpleQuote returns where the quote at open closes, if that ends a cell of
+// printable ASCII with no spaces. Otherwise it returns -1.
+func (s *scanner) simpleQuote(open int) int {
+	buf := s.buf
+	for at := open + 1; at < len(buf); at += wordSize {
+		if marks := marksOf(binary.LittleEndian.Uint64(buf[at:at+wordSize]), 0); marks != 0 {
+			if i := at + bits.TrailingZeros64(marks)>>3; i+1 < len(buf) && buf[i] == '"' && s.endsCell(buf[i+1]) {
+				return i
+			}
+			break
+		}
+	}
+	return -1
+}
+
+// splitQuoted is split for any row. A quote has a meaning only at the start of a cell.
 func (s *scanner) splitQuoted() bool {
-	buf, lines := s.buf, 0
-	s.cells = s.cells[:0]
+	buf := s.buf
+	s.cells, s.unquoted = s.cells[:0], s.unquoted[:0]
 	for i := s.pos; ; i++ {
 		if len(s.cells) >= MaxColumns {
 			s.err = errWideRow
 			return false
 		}
 		i = s.skipSpaces(i)
-		start := i
-		if i == len(buf) || buf[i] != '"' {
+		if start := i; i == len(buf) || buf[i] != '"' {
 			for i < len(buf) && !s.endsCell(buf[i]) {
 				i++
 			}
 			s.cells = append(s.cells, buf[start:i])
 		} else {
-			doubled := false
-			for i++; i < len(buf) && (buf[i] != '"' || i+1 < len(buf) && buf[i+1] == '"'); i++ {
-				if buf[i] == '"' {
-					doubled = true
-					i++
-				} else if buf[i] == '\n' || buf[i] == '\r' && (i+1 == len(buf) || buf[i+1] != '\n') {
-					lines++
-				}
-			}
-			if i == len(buf) {
+			if i = s.takeQuoted(i); i < 0 {
 				if s.eof {
 					s.err = errOpenQuote
 				}
 				return false
 			}
-			cell := buf[start+1 : i]
-			if doubled {
-				cell = bytes.ReplaceAll(cell, []byte(`""`), []byte(`"`))
-			}
-			s.cells = append(s.cells, cell)
-			if i = s.skipSpaces(i + 1); i < len(buf) && !s.endsCell(buf[i]) {
+			if i = s.skipSpaces(i); i < len(buf) && !s.endsCell(buf[i]) {
 				s.err = errAfterQuote
 				return false
 			}
 		}
 		if i == len(buf) || buf[i] != s.separator {
+			row := buf[s.pos:i]
 			if !s.finish(i, false) {
 				return false
 			}
-			s.lines += lines
+			s.lines += lineEnds(row)
 			return true
 		}
 	}
+}
+
+// takeQuoted adds the cell whose quote opens at open, and returns the place after
+// its closing quote, or -1 if the buffer has none.
+func (s *scanner) takeQuoted(open int) int {
+	buf, from := s.buf, len(s.unquoted)
+	for start := open + 1; ; {
+		length := bytes.IndexByte(buf[start:], '"')
+		end := start + length
+		switch {
+		case length < 0:
+			return -1
+		case end+1 < len(buf) && buf[end+1] == '"':
+			s.unquoted, start = append(s.unquoted, buf[start:end+1]...), end+2
+			continue
+		case start == open+1:
+			s.cells = append(s.cells, buf[start:end])
+		default:
+			s.unquoted = append(s.unquoted, buf[start:end]...)
+			s.cells = append(s.cells, s.unquoted[from:])
+		}
+		return end + 1
+	}
+}
+
+func lineEnds(text []byte) int {
+	n := bytes.Count(text, []byte("\n"))
+	if returns := bytes.Count(text, []byte("\r")); returns > 0 {
+		n += returns - bytes.Count(text, []byte("\r\n"))
+	}
+	return n
 }
 
 func (s *scanner) endsCell(c byte) bool { return c == s.separator || c == '\n' || c == '\r' }
@@ -199,7 +246,7 @@ func (s *scanner) skipSpaces(i int) int {
 }
 
 // finish accepts the row whose line end, or the end of the buffer, is at end.
-// A plain row is printable ASCII with no spaces.
+// A plain row is printable ASCII with no space at either end of a cell.
 func (s *scanner) finish(end int, plain bool) bool {
 	next := end + 1
 	if end == len(s.buf) || s.buf[end] == '\r' {

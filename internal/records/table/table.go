@@ -152,11 +152,14 @@ func (r *Reader) Unended() bool { return r.rows.unended }
 
 // Cell returns a cell of this row, valid until Next. Column -1 is empty. So is a
 // cell that cannot be read, which ends the rows with an error.
-func (r *Reader) Cell(column int) []byte {
+func (r *Reader) Cell(column int) []byte { return r.cell(column, (*Reader).otherCell) }
+
+// cell takes its slow path as a parameter, which lets the compiler inline Cell.
+func (r *Reader) cell(column int, other func(*Reader, int) []byte) []byte {
 	if uint(column) < uint(len(r.rows.cells)) {
 		return r.rows.cells[column]
 	}
-	return r.otherCell(column)
+	return other(r, column)
 }
 
 func (r *Reader) otherCell(column int) []byte {

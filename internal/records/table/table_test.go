@@ -183,6 +183,13 @@ func TestReadsWhatEncodingCSVWrites(t *testing.T) {
 	}
 }
 
+func TestLinesWithinQuotesCount(t *testing.T) {
+	got := read(source("id,day,x\n\"a\r\nb\rc\n\"\"\",\"\",\"1\"\r\n\"d\",\"2019-03-04\",\"z\"\n"), table.Options{})
+	if !strings.HasPrefix(got, `t.csv:6: column "x": "z"`) {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestNumbersRoundAsStrconvDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	texts := []string{"0.5", "9007199254740993", "18446744073709551617", "0.00000000000000000001", "-0"}

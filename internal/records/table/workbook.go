@@ -78,7 +78,10 @@ func (r *Reader) openWorkbook(expected []string) error {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", r.source.Name, err)
 		}
-		for rows.Line() < header.line && rows.Next() {
+		for rows.Next() {
+			if rows.Line() >= header.line {
+				break
+			}
 		}
 		return sheetRows{rows, len(header.cells)}, nil
 	}

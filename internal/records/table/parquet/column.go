@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -73,8 +74,9 @@ func (c *column) next() (err error) {
 		return errDamaged
 	}
 	if c.words[i] == nil {
-		var own []byte
-		c.words[i], err = c.field.texts.text(&own, &c.dictionary, i)
+		if c.words[i], err = c.field.texts.text(&c.text, &c.dictionary, i); c.field.texts.write != nil {
+			c.words[i] = bytes.Clone(c.words[i])
+		}
 	}
 	c.cell = c.words[i]
 	return err
@@ -187,7 +189,8 @@ func (c *column) decode(rows int, encoding format.Encoding, levels, data []byte)
 			}
 		}
 	}
-	switch c.indexed = encoding == format.RLEDictionary || encoding == format.PlainDictionary; {
+	c.indexed = encoding == format.RLEDictionary || encoding == format.PlainDictionary //nolint:staticcheck // Spark still writes it.
+	switch {
 	case present == 0:
 	case c.indexed:
 		err = c.decodeIndexes(data, present)

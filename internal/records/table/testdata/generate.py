@@ -1,5 +1,8 @@
 """Write the Parquet and xlsx fixtures beside this script, with pyarrow and openpyxl."""
 
+# The fixtures need times with no zone.
+# ruff: noqa: DTZ001
+
 import datetime as dt
 import uuid
 from decimal import Decimal
