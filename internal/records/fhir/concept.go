@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 
@@ -20,6 +21,8 @@ type description struct {
 	// the resource that describes it.
 	parts []int32
 	link  link
+	// sum stands for the content, whatever order the files come in.
+	sum uint32
 	// number is the intake's, or -1 until an event needs it.
 	number int32
 	// incomplete tells that a link led nowhere.
@@ -91,13 +94,15 @@ func (r *reader) drugName(kind codes.Kind, n node) []byte {
 
 // intern returns the number of a description, which is the same for equal ones.
 func (r *reader) intern(d description) int32 {
-	key := binary.AppendUvarint(append(r.spare[:0], byte(d.Kind), byte(d.verdict)), uint64(d.link))
-	key = binary.AppendUvarint(appendText(appendText(key, []byte(d.Name)), []byte(d.Unit)), uint64(len(d.parts)))
-	for _, part := range d.parts {
-		key = binary.AppendUvarint(key, uint64(part))
-	}
+	key := appendText(appendText(append(r.spare[:0], byte(d.Kind), byte(d.verdict)), []byte(d.Name)), []byte(d.Unit))
+	key = binary.AppendUvarint(key, uint64(len(d.Codings)))
 	for _, c := range d.Codings {
 		key = appendText(appendText(key, []byte(c.System)), []byte(c.Code))
+	}
+	d.sum = mix(d.sum, uint64(crc32.ChecksumIEEE(key)))
+	key = binary.AppendUvarint(key, uint64(d.link))
+	for _, part := range d.parts {
+		key, d.sum = binary.AppendUvarint(key, uint64(part)), mix(d.sum, uint64(r.described[part].sum))
 	}
 	r.spare = key
 	n := r.byMeaning.Get(key)
@@ -117,10 +122,12 @@ func (r *reader) describeDrug(concept, reference node, depth int) int32 {
 	}
 	d := description{Concept: intake.Concept{Kind: codes.Medications, Name: string(r.drugName(codes.Medications, r.get(reference, "display")))}}
 	if contained, _ := r.inside(r.field(reference, "reference")); contained == 0 {
-		d.link = r.follow("Medication", reference)
+		if d.link = r.follow("Medication", reference); d.link != 0 {
+			d.sum = crc32.ChecksumIEEE(r.name)
+		}
 	} else if depth < maxMixing {
-		if r.drugsOf != r.seen {
-			r.drugs, r.drugsOf = map[node]int32{}, r.seen
+		if r.drugsOf != len(r.fates) {
+			r.drugs, r.drugsOf = map[node]int32{}, len(r.fates)
 		}
 		n, ok := r.drugs[contained]
 		if !ok {
@@ -147,7 +154,7 @@ func (r *reader) describeMedication(self node, depth int) int32 {
 
 func (r *reader) takeMedication() {
 	n := r.describeMedication(r.resource.self, 0)
-	r.claimResource(claim{sum: uint32(n), stance: exclusive})
+	r.claimResource(&claim{sum: uint32(n), stance: exclusive})
 	r.announce(otherNames, "Medication", extract{item: int64(n)})
 }
 

@@ -32,12 +32,18 @@ func Detect(path string) (files []string, err error) {
 	if err := d.search(path, nil); err != nil {
 		return nil, err
 	}
+	if len(d.files) > 0 && d.unopened != nil {
+		return nil, d.unopened
+	}
 	return d.files, nil
 }
 
 type detector struct {
 	files  []string
 	buffer []byte
+	// unopened is the first failure inside the folder. It matters only if the
+	// folder is FHIR, for it may hide more.
+	unopened error
 }
 
 // search follows links, except back to one of the folders above.
@@ -57,8 +63,13 @@ func (d *detector) search(path string, above []fs.FileInfo) error {
 	}
 	entries, err := os.ReadDir(path)
 	for _, entry := range entries {
-		if err == nil && !strings.HasPrefix(entry.Name(), ".") {
-			err = d.search(filepath.Join(path, entry.Name()), append(above, info))
+		if strings.HasPrefix(entry.Name(), ".") || entry.Name() == "lost+found" {
+			continue
+		}
+		if err := d.search(filepath.Join(path, entry.Name()), append(above, info)); errors.Is(err, errXML) {
+			return err
+		} else if d.unopened == nil {
+			d.unopened = err
 		}
 	}
 	return err

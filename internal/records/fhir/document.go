@@ -41,7 +41,10 @@ func (d *document) raw(n node) []byte { return d.data[d.tokens[n].start:d.tokens
 // children yields the members of an object or the elements of an array.
 func (d *document) children(n node) iter.Seq[node] {
 	return func(yield func(node) bool) {
-		for child, end := n+1, d.tokens[n].next; child < end && yield(child); child = d.tokens[child].next {
+		for child, end := n+1, d.tokens[n].next; child < end; child = d.tokens[child].next {
+			if !yield(child) {
+				return
+			}
 		}
 	}
 }
@@ -53,7 +56,10 @@ func (d *document) each(n node) iter.Seq[node] {
 		if d.kind(n) == '[' {
 			n++
 		}
-		for ; n < end && yield(n); n = d.tokens[n].next {
+		for ; n < end; n = d.tokens[n].next {
+			if !yield(n) {
+				return
+			}
 		}
 	}
 }
@@ -69,9 +75,9 @@ func (d *document) first(n node) node {
 func (d *document) key(n node) []byte {
 	t := &d.tokens[n]
 	if d.escaped {
-		return d.unescape(t.key, t.keyEnd)
+		return d.unescape(t.key.from, t.key.to)
 	}
-	return d.data[t.key:t.keyEnd]
+	return d.data[t.key.from:t.key.to]
 }
 
 func (d *document) unescape(from, to int32) []byte {

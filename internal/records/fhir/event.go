@@ -3,6 +3,7 @@ package fhir
 import (
 	"bytes"
 	"cmp"
+	"math"
 
 	"github.com/accrual/accrual/internal/codes"
 	"github.com/accrual/accrual/internal/dates"
@@ -10,8 +11,8 @@ import (
 )
 
 // begin starts the extract of a resource that belongs to a patient.
-func (r *reader) begin(res *resource) extract {
-	e := extract{verdict: r.judge(res)}
+func (r *reader) begin(res *resource, e *extract) {
+	e.verdict = r.judge(res)
 	var ok bool
 	if e.owner, ok = r.ownerOf(res.subject); !ok {
 		e.verdict = max(e.verdict, notAPatient)
@@ -19,7 +20,6 @@ func (r *reader) begin(res *resource) extract {
 	if res.modifier != 0 {
 		e.marks |= isModified
 	}
-	return e
 }
 
 // takeEvent reports whether the model reads events of this kind.
@@ -28,7 +28,8 @@ func (r *reader) takeEvent(kind codes.Kind) bool {
 		return false
 	}
 	res := &r.resource
-	e := r.begin(res)
+	var e extract
+	r.begin(res, &e)
 	for n := range r.each(res.contained) {
 		switch string(r.field(n, "resourceType")) {
 		case "Condition", "Procedure", "Observation", "MedicationRequest", "MedicationStatement", "MedicationAdministration", "MedicationDispense", "Immunization":
@@ -36,8 +37,8 @@ func (r *reader) takeEvent(kind codes.Kind) bool {
 		}
 	}
 	r.fillEvent(kind, res, &e)
-	r.claimRecord(&e)
 	r.shelveEvent(kind, res, &e)
+	r.claimRecord(&e)
 	return true
 }
 
@@ -65,7 +66,7 @@ func (r *reader) fillEvent(kind codes.Kind, res *resource, e *extract) {
 // shelveEvent keeps an event, and an Observation's components as further ones.
 func (r *reader) shelveEvent(kind codes.Kind, res *resource, e *extract) {
 	if kind != codes.Laboratory || e.verdict != counts || res.component == 0 {
-		r.shelve(events, e)
+		r.keepEvent(e)
 		return
 	}
 	part, restated := *e, false
@@ -73,17 +74,25 @@ func (r *reader) shelveEvent(kind codes.Kind, res *resource, e *extract) {
 		code := r.get(n, "code")
 		restated = restated || bytes.Equal(r.raw(code), r.raw(res.code))
 		part.item = int64(r.describe(kind, code, r.result(cmp.Or(r.get(n, "valueQuantity"), r.get(n, "valueInteger")), &part)))
-		r.shelve(events, &part)
+		r.keepEvent(&part)
 		part.marks |= isPart
 	}
 	if e.marks |= part.marks & isPart; !restated || e.marks&hasValue != 0 {
-		r.shelve(events, e)
+		r.keepEvent(e)
 	}
+}
+
+func (r *reader) keepEvent(e *extract) {
+	if e.verdict == counts {
+		r.sum = mix(r.sum, uint64(r.described[e.item].sum)<<32|uint64(e.second))
+		r.sum = mix(mix(r.sum, uint64(e.start)<<32|uint64(e.end)), math.Float64bits(e.value))
+	}
+	r.shelve(events, e)
 }
 
 // result puts a Quantity or an integer in e, and returns its unit.
 func (r *reader) result(quantity node, e *extract) (unit []byte) {
-	if e.marks &^= hasValue | isBound; quantity == 0 || !r.in.Needs.Values {
+	if e.value, e.marks = 0, e.marks&^(hasValue|isBound); quantity == 0 || !r.in.Needs.Values {
 		return nil
 	}
 	value := quantity

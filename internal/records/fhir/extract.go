@@ -62,7 +62,7 @@ const (
 // fields that are mostly zero follow as varints.
 const extractHead = 22
 
-// shelve keeps an extract of the resource that was last claimed.
+// shelve keeps an extract of the resource being read.
 func (r *reader) shelve(shelf int, e *extract) {
 	le := binary.LittleEndian
 	b := le.AppendUint32(r.record[:0], uint32(len(r.fates)-1))
@@ -77,14 +77,14 @@ func (r *reader) shelve(shelf int, e *extract) {
 		b = le.AppendUint64(b, math.Float64bits(e.value))
 	}
 	r.record = append(append(b, e.owner.id...), e.text...)
-	r.fail(r.extracts.Append(shelf, r.record))
+	r.fail(r.extracts[shelf].Append(0, r.record))
 }
 
 // unshelve empties a shelf. An extract is valid during its call.
 func (r *reader) unshelve(shelf int, visit func(*extract) error) error {
 	le := binary.LittleEndian
 	var e extract
-	return r.extracts.Drain(shelf, func(b []byte) error {
+	return r.extracts[shelf].Drain(0, func(b []byte) error {
 		for len(b) > 0 {
 			place := le.Uint64(b[4:])
 			e.serial, e.line, e.verdict, e.marks = int(le.Uint32(b)), int(place>>16), verdict(place>>8), marks(place)

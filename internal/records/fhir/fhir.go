@@ -23,7 +23,7 @@ const (
 	// bufferSize is small enough for the bytes to be in the cache when scanned.
 	bufferSize = 128 << 10
 	// held is the memory that each store may take before it spills.
-	held = 16 << 20
+	held = 1 << 20
 	// claimBins divides the ids, so that only this share is in memory at once.
 	claimBins = 256
 )
@@ -81,10 +81,8 @@ type reader struct {
 	// resource is the one being read, and fault the first thing wrong with it.
 	resource resource
 	fault    error
-	// seen counts the resources so far.
-	seen int
 
-	extracts *spill.Bins
+	extracts [shelves]*spill.Bins
 	// record and spare are room to build in.
 	record, spare []byte
 
@@ -101,10 +99,13 @@ func newReader(in *intake.Intake, bins, limit int) (*reader, error) {
 		return nil, err
 	}
 	r := &reader{
-		in: in, attributes: attributes, dated: in.WantsEvents() || in.Notes, extracts: spill.NewBins(shelves, limit),
+		in: in, attributes: attributes, dated: in.WantsEvents() || in.Notes,
 		versions: versions{claims: spill.NewBins(bins, limit), bins: bins},
 		links:    links{targets: make([]target, 1), servers: map[string]bool{}, referredTo: map[string]bool{}},
 		texts:    texts{limit: limit},
+	}
+	for shelf := range r.extracts {
+		r.extracts[shelf] = spill.NewBins(1, limit)
 	}
 	for kind := range r.wanted {
 		r.wanted[kind] = in.WantsEvents() && in.Wants(codes.Kind(kind))
@@ -114,7 +115,9 @@ func newReader(in *intake.Intake, bins, limit int) (*reader, error) {
 }
 
 func (r *reader) close() {
-	r.extracts.Close()
+	for _, shelf := range r.extracts {
+		shelf.Close()
+	}
 	r.claims.Close()
 	r.texts.close()
 }

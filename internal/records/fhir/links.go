@@ -80,6 +80,9 @@ func (r *reader) nameOf(class string, text []byte) []byte {
 		return r.named(uuid)
 	}
 	if kind, query, ok := bytes.Cut(text, []byte("?")); ok && bytes.HasSuffix(kind, []byte(class)) {
+		if id, ok := bytes.CutPrefix(query, []byte("_id=")); ok {
+			return r.named(id)
+		}
 		// A plus in an identifier is far likelier to be itself than a space.
 		if token, ok := bytes.CutPrefix(query, []byte("identifier=")); ok {
 			if plain, err := url.PathUnescape(string(token)); err == nil {
@@ -143,8 +146,8 @@ func (r *reader) inside(text []byte) (resource node, local bool) {
 	if !local {
 		return 0, false
 	}
-	if r.contentsOf != r.seen {
-		r.contents, r.contentsOf = map[string]node{}, r.seen
+	if r.contentsOf != len(r.fates) {
+		r.contents, r.contentsOf = map[string]node{}, len(r.fates)
 		for n := range r.each(r.resource.contained) {
 			r.contents[string(bytes.TrimPrefix(r.field(n, "id"), []byte("#")))] = n
 		}
@@ -180,7 +183,7 @@ func (r *reader) ownerOf(subject node) (o owner, ok bool) {
 	return owner{link: r.follow("Patient", subject)}, true
 }
 
-// announce shelves the names of the resource that was last claimed, with what
+// announce shelves the names of the resource being read, with what
 // they lead to.
 func (r *reader) announce(shelf int, class string, e extract) {
 	say := func(name []byte) {

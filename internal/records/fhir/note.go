@@ -42,7 +42,8 @@ func (x rendering) place() int64        { return int64(x >> formBits) }
 
 func (r *reader) takeDocument() {
 	res := &r.resource
-	e := r.begin(res)
+	var e extract
+	r.begin(res, &e)
 	if e.verdict == counts {
 		created, period := r.get(r.get(r.first(res.content), "attachment"), "creation"), r.get(res.context, "period")
 		if e.start, _ = r.firstDate(created, res.when, r.get(period, "start"), r.get(period, "end")); e.start == 0 {
@@ -63,9 +64,8 @@ func (r *reader) takeReport() (used bool) {
 	if !r.in.Notes && !r.wanted[codes.Laboratory] {
 		return false
 	}
-	// Even a report with nothing in it may withdraw an earlier version.
-	report := r.begin(res)
-	r.claimRecord(&report)
+	var report extract
+	r.begin(res, &report)
 	if report.verdict == counts {
 		report.start, _ = r.moment(res)
 	}
@@ -84,9 +84,11 @@ func (r *reader) takeReport() (used bool) {
 		if !r.wanted[codes.Laboratory] || string(r.field(n, "resourceType")) != "Observation" {
 			continue
 		}
-		result := r.gather(n)
+		var result resource
+		r.gather(&result, n)
 		result.subject, result.encounter = cmp.Or(result.subject, res.subject), cmp.Or(result.encounter, res.encounter)
-		e := r.begin(&result)
+		var e extract
+		r.begin(&result, &e)
 		if e.verdict = max(e.verdict, report.verdict); used {
 			e.marks |= isPart
 		}
@@ -95,6 +97,8 @@ func (r *reader) takeReport() (used bool) {
 		r.shelveEvent(codes.Laboratory, &result, &e)
 		used = true
 	}
+	// Even a report with nothing in it may withdraw an earlier version.
+	r.claimRecord(&report)
 	return used
 }
 
@@ -110,6 +114,7 @@ func (r *reader) attach(list []byte, attachment node) []byte {
 			x = foreign.at(0)
 		case string(kind) == "Binary" || bytes.HasPrefix(url, []byte("urn:")):
 			x = elsewhere.at(int64(r.linkTo(r.nameOf("Binary", url))))
+			r.sum = mix(r.sum, uint64(crc32.ChecksumIEEE(r.name)))
 		default:
 			x = remote.at(0)
 		}
@@ -127,15 +132,15 @@ func (r *reader) render(n node) rendering {
 	if f < markup {
 		return f.at(0)
 	}
+	r.sum = mix(r.sum, uint64(crc32.ChecksumIEEE(text)))
 	place, err := r.store(text)
 	r.fail(err)
 	return f.at(place)
 }
 
 func (r *reader) takeBinary() {
-	self := r.resource.self
-	r.claimResource(claim{sum: crc32.ChecksumIEEE(r.field(self, "data")), stance: exclusive})
-	r.announce(otherNames, "Binary", extract{item: int64(r.render(self))})
+	r.announce(otherNames, "Binary", extract{item: int64(r.render(r.resource.self))})
+	r.claimResource(&claim{sum: r.sum, stance: exclusive})
 }
 
 // best returns the rendering to read from a list.

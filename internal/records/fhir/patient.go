@@ -148,7 +148,7 @@ func (r *reader) takePatient() {
 	r.spare = binary.LittleEndian.AppendUint64(append(facts, byte(e.marks&isDeceased)), uint64(e.start)<<32|uint64(e.end))
 	sum := crc32.ChecksumIEEE(r.spare)
 	e.item = int64(sum)
-	r.claimResource(claim{sum: sum, stance: exclusive})
+	r.claimResource(&claim{sum: sum, stance: exclusive})
 	r.shelve(patients, &e)
 
 	if names := (extract{owner: e.owner, marks: e.marks}); len(e.owner.id) > 0 {
@@ -185,7 +185,8 @@ func (r *reader) replayPatients() error {
 }
 
 func (r *reader) takeEncounter() {
-	e := r.begin(&r.resource)
+	var e extract
+	r.begin(&r.resource, &e)
 	e.start, _ = r.moment(&r.resource)
 	r.claimRecord(&e)
 	if r.in.Needs.Visits {

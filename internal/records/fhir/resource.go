@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -27,8 +28,8 @@ type resource struct {
 }
 
 // gather finds a resource's members in one pass.
-func (d *document) gather(self node) resource {
-	res := resource{self: self}
+func (d *document) gather(res *resource, self node) {
+	*res = resource{self: self}
 	for n := range d.children(self) {
 		if d.kind(n) == 'n' {
 			continue
@@ -86,15 +87,19 @@ func (d *document) gather(self node) resource {
 			res.content = n
 		}
 	}
-	return res
 }
 
 // checkEvery is how many resources come between looks at the context.
 const checkEvery = 1024
 
+var errTooMany = errors.New("there are more than 2 billion resources: split the input")
+
 // take keeps what the model needs of a resource.
 func (r *reader) take(self, entry node) error {
-	if r.seen++; r.seen%checkEvery == 0 {
+	if r.fates, r.sum = append(r.fates, kept), 0; len(r.fates)%checkEvery == 0 {
+		if len(r.fates) > math.MaxInt32-checkEvery {
+			return errTooMany
+		}
 		if err := r.in.Flush(); err != nil {
 			return err
 		}
@@ -102,7 +107,7 @@ func (r *reader) take(self, entry node) error {
 	if self == 0 {
 		r.takeDeletion(entry)
 	} else {
-		r.resource = r.gather(self)
+		r.gather(&r.resource, self)
 		r.resource.entry = entry
 		r.dispatch(r.text(r.resource.resourceType))
 	}
@@ -116,6 +121,9 @@ func (r *reader) dispatch(name []byte) {
 	used := false
 	switch string(name) {
 	case "Bundle":
+		if entries := r.get(r.resource.self, "entry"); entries != 0 {
+			r.refuse(entries, errNoArray)
+		}
 		return
 	case "Patient":
 		r.takePatient()
@@ -181,6 +189,7 @@ func (r *reader) refuse(n node, cause error) {
 
 var (
 	errEncoding = errors.New("is not UTF-8: save the file in that encoding")
+	errNoArray  = errors.New("is not an array")
 	errNumber   = errors.New("is not a number")
 )
 

@@ -30,13 +30,17 @@ var (
 func broken(cause string) error { return fmt.Errorf("%w: %s", errSyntax, cause) }
 
 // token is one JSON value, with its key if it is a member. The offsets are into
-// the document's data, and those of a key leave out its quotes.
+// the document's data, and those of a key leave out its quotes. With more than
+// four fields, the compiler would not build it in registers.
 type token struct {
-	key, keyEnd, start, end int32
+	key        span
+	start, end int32
 	// next is the first token that is not part of this value. While the value is
 	// still being scanned, it is its parent.
 	next node
 }
+
+type span struct{ from, to int32 }
 
 // scan checks the JSON value at the start of data and lists its tokens. It
 // returns how far it came, and how many lines that is.
@@ -52,7 +56,8 @@ func (d *document) scan(data []byte, wrapped bool, open int) (i, lines int, err 
 		depth            int
 	)
 	d.data, d.escaped, d.scratch = data, false, d.scratch[:0]
-	t := append(d.tokens[:0], token{})
+	t := d.tokens[:0]
+	t = append(t, token{})
 	if open > 0 {
 		for ; depth < open; depth++ {
 			t, parent = append(t, token{start: reopened, next: parent}), node(len(t))
@@ -76,7 +81,7 @@ value:
 		end++
 	case '{', '[':
 		if c == '[' && keyEnd-key == len("entry") && inObject && string(data[key:keyEnd]) == "entry" {
-			if p := &t[parent]; !wrapped && depth == 1 || wrapped && depth == 2 && string(data[p.key:p.keyEnd]) == "resource" {
+			if p := &t[parent]; !wrapped && depth == 1 || wrapped && depth == 2 && string(data[p.key.from:p.key.to]) == "resource" {
 				for parent != 0 {
 					t[parent].next, parent = node(len(t)), t[parent].next
 				}
@@ -88,7 +93,7 @@ value:
 			err = errDepth
 			goto done
 		}
-		t, parent = append(t, token{int32(key), int32(keyEnd), int32(i), 0, parent}), node(len(t))
+		t, parent = append(t, token{span{int32(key), int32(keyEnd)}, int32(i), 0, parent}), node(len(t))
 		inObject = c == '{'
 		for i++; i < len(data) && data[i] <= ' ' && isSpace(data[i]); i++ {
 			lines += newline(data[i])
@@ -105,7 +110,7 @@ value:
 			goto done
 		}
 	}
-	t = append(t, token{int32(key), int32(keyEnd), int32(i), int32(end), node(len(t) + 1)})
+	t = append(t, token{span{int32(key), int32(keyEnd)}, int32(i), int32(end), node(len(t) + 1)})
 	if i = end; parent == 0 {
 		goto done
 	}

@@ -63,11 +63,12 @@ func (s *stream) walk() error {
 // value reads a resource, or if wrapped an entry.
 func (s *stream) value(wrapped bool, depth int) error {
 	err := s.next(wrapped, 0)
-	if err == nil && wrapped {
+	switch {
+	case err == nil && wrapped:
 		return s.visit(s.get(root, "resource"), root)
-	} else if err == nil {
+	case err == nil:
 		return s.visit(root, 0)
-	} else if !errors.Is(err, errEntries) {
+	case !errors.Is(err, errEntries):
 		return err
 	}
 
@@ -130,15 +131,16 @@ func (s *stream) next(wrapped bool, open int) error {
 			if err = s.fill(); err == nil {
 				continue
 			}
-			// Only the resource's first line is sure to be part of the fault.
-			lines = 0
+			return err
 		}
-		if err != nil && errors.Is(err, errSyntax) && lines == 1 && window[n-1] == '\n' && window[n] == '{' {
-			// The next line of NDJSON began before this one was complete.
-			return errShort
+		if err != nil && errors.Is(err, errSyntax) && lines > 0 && !wrapped {
+			if _, after, _ := bytes.Cut(window, []byte("\n")); after[0] == '{' {
+				// The next line of NDJSON began before this one was complete.
+				return errShort
+			}
 		}
 		s.line += lines
-		s.rest = s.rest[min(n, len(s.rest)):]
+		s.rest = s.rest[n:]
 		return err
 	}
 }

@@ -36,12 +36,12 @@ func (r *reader) firstDate(nodes ...node) (dates.Date, node) {
 
 // moment returns the date of something that happens at one time.
 func (r *reader) moment(res *resource) (dates.Date, node) {
-	if date := r.date(res.when); date != 0 {
-		return date, res.when
+	if date, n := r.firstDate(res.when, r.get(res.period, "start")); date != 0 {
+		return date, n
 	}
 	timing := r.first(r.get(r.get(res.self, "effectiveTiming"), "event"))
 	asserted := r.get(r.extension(res.extension, "/condition-assertedDate"), "valueDateTime")
-	return r.firstDate(r.get(res.period, "start"), r.get(res.period, "end"), timing, asserted, res.recorded)
+	return r.firstDate(r.get(res.period, "end"), timing, asserted, res.recorded)
 }
 
 func (r *reader) span(period node) (start, end dates.Date) {

@@ -4,10 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"errors"
-	"hash/crc32"
 	"hash/maphash"
-	"math"
 	"math/bits"
 	"slices"
 	"strconv"
@@ -23,8 +20,10 @@ var seedA, seedB = maphash.MakeSeed(), maphash.MakeSeed()
 type versions struct {
 	claims *spill.Bins
 	bins   int
-	// fates follows the serial numbers.
+	// fates follows the serial numbers, and ends with the resource being read.
 	fates []fate
+	// sum is a checksum of what has been read of that resource.
+	sum uint32
 }
 
 type fate uint8
@@ -38,7 +37,7 @@ const (
 )
 
 var fateTexts = [...]string{
-	repeated:     "skipped %s identical to another with the same id",
+	repeated:     "skipped %s as a repeat of another with the same id",
 	outdated:     "skipped %s of which there is a later version",
 	contradicted: "skipped %s unlike another with the same id, with no meta.lastUpdated or versionId to tell which is later",
 	deleted:      "left out %s that a Bundle deletes",
@@ -98,19 +97,27 @@ func (r *reader) identity() []byte {
 
 func (r *reader) fullURL() []byte { return r.field(r.resource.entry, "fullUrl") }
 
-// claimRecord claims the id of a resource that belongs to a patient.
+// mix adds a number to a checksum that is the same in every run.
+func mix(sum uint32, n uint64) uint32 {
+	high, low := bits.Mul64((uint64(sum)+1)*0x9e3779b97f4a7c15^n, 0xbf58476d1ce4e5b9)
+	return uint32(high ^ low>>32)
+}
+
+// claimRecord claims the id of a resource that belongs to a patient, once all of
+// it has been read.
 func (r *reader) claimRecord(e *extract) {
-	c := claim{sum: crc32.ChecksumIEEE(r.raw(r.resource.self)), owner: maphash.Bytes(seedA, e.owner.id)}
+	var c claim
+	c.sum, c.owner = mix(r.sum, uint64(e.start)<<8|uint64(e.verdict)), maphash.Bytes(seedA, e.owner.id)
 	if e.owner.link != 0 {
 		c.owner, c.stance = uint64(e.owner.link), linked
 	}
 	if e.verdict >= notDone {
 		c.stance |= withdrawn
 	}
-	r.claimResource(c)
+	r.claimResource(&c)
 }
 
-func (r *reader) claimResource(c claim) {
+func (r *reader) claimResource(c *claim) {
 	for n := range r.children(r.resource.meta) {
 		switch string(r.key(n)) {
 		case "lastUpdated":
@@ -137,14 +144,9 @@ func versionOf(text []byte) uint32 {
 	return uint32(n) + 1
 }
 
-var errTooMany = errors.New("there are more than 2 billion resources: split the input")
-
-// claim gives the next serial number to a resource. One with no id has no rival.
-func (r *reader) claim(kind, id []byte, c claim) {
-	if len(r.fates) == math.MaxInt32 {
-		r.fail(errTooMany)
-	}
-	c.serial, r.fates = uint32(len(r.fates)), append(r.fates, kept)
+// claim records a claim. A resource with no id has no rival.
+func (r *reader) claim(kind, id []byte, c *claim) {
+	c.serial = uint32(len(r.fates) - 1)
 	if len(id) == 0 {
 		return
 	}
@@ -168,7 +170,7 @@ func (r *reader) takeDeletion(entry node) {
 		return
 	}
 	r.resource = resource{self: entry}
-	r.claim(kind, id, claim{
+	r.claim(kind, id, &claim{
 		updated: r.instant(r.get(response, "lastModified")),
 		version: versionOf(bytes.Trim(r.field(response, "etag"), `W/"`)),
 		stance:  deletes,
@@ -243,7 +245,7 @@ func (r *reader) choose(rivals []claim) {
 			c.owner = maphash.Bytes(seedA, r.patientOf(link(c.owner)))
 		}
 		// One server gives no two versions one number.
-		twin := c.stance&exclusive != 0 && c.version != 0 && c.version == latest.version
+		twin := c.version != 0 && c.version == latest.version
 		switch {
 		case gone:
 			r.fates[c.serial] = deleted
@@ -261,7 +263,10 @@ func (r *reader) choose(rivals []claim) {
 		case c.owner != before.owner:
 		case c.sum == before.sum:
 			r.fates[c.serial] = repeated
-		case c.stance&exclusive == 0:
+		case c.stance&exclusive != 0:
+		case c.stamped() && age(c, before) < 0:
+			r.fates[c.serial] = outdated
+		default:
 			r.fates[c.serial] = contradicted
 		}
 	}
