@@ -18,19 +18,18 @@ func (s *Scanner) judge(n *sentence) {
 	}
 	s.findCues(n)
 	s.readForms(n)
-	open := s.applyForward(n)
+	open := s.applyForward(n, body)
 	s.applyBackward(n)
 	if s.applyPeople(n) {
 		open = SomeoneElse
 	}
-	if inherited := s.section.assertion; inherited != Affirmed {
+	if s.section.assertion == SomeoneElse {
 		for i, h := range n.hits {
-			if m := &n.mentions[i]; h.first >= body && (m.Assertion == Affirmed || inherited == SomeoneElse) {
-				m.Assertion = inherited
+			if h.first >= body {
+				n.mentions[i].Assertion = SomeoneElse
 			}
 		}
-	}
-	if leadIn && s.section.assertion != SomeoneElse {
+	} else if leadIn {
 		s.section = section{assertion: open}
 	}
 }
@@ -40,45 +39,54 @@ type scope struct {
 	assertion Assertion
 	opened    int  // the token after the cue
 	renewed   int  // the token after the cue, or after the last comma or conjunction
-	paused    bool // in an aside, until the next comma
+	paused    bool // in an aside, until the next comma or "or"
+	used      bool // it has reached a mention, so a colon no longer introduces its list
+	short     bool // it ends at a comma
 }
 
 // applyForward applies the cues that come before their mentions. It returns the assertion that
 // is still open at the end of the sentence.
-func (s *Scanner) applyForward(n *sentence) Assertion {
+func (s *Scanner) applyForward(n *sentence, body int) Assertion {
 	var now, outside scope
+	if s.section.assertion != SomeoneElse {
+		now = scope{assertion: s.section.assertion, opened: body, renewed: body}
+	}
 	depth := 0
 	for i := range s.cues {
 		c := &s.cues[i]
+		if c.first < body {
+			continue
+		}
 		if c.first-now.renewed > forwardReach {
 			now = scope{}
 		}
-		var previous cue
+		previous := &noCue
 		if i > 0 {
-			previous = s.cues[i-1]
+			previous = &s.cues[i-1]
 		}
-		joined := previous.end >= c.first-1 && (previous.mark == ',' || previous.kinds&andWord != 0)
+		joined := previous.end == c.first && (previous.mark == ',' || previous.kinds&andWord != 0)
 		switch {
 		case c.mention >= 0:
 			m := &n.mentions[c.mention]
 			switch {
 			case m.Assertion != Affirmed:
-			case previous.mention >= 0 && i > 0 && previous.first == c.first:
+			case previous.mention >= 0 && previous.first == c.first:
 				m.Assertion = n.mentions[previous.mention].Assertion
-			case previous.end == c.first && previous.kinds&negatedNext != 0:
+			case i > 0 && s.negatesNext(n, i-1):
 				m.Assertion = Negated
-			case previous.end == c.first && previous.mark == '?':
+			case previous.end == c.first && previous.mark == '?' && !s.asks(previous.first):
 				m.Assertion = Uncertain
 			case !now.paused:
-				m.Assertion = now.assertion
+				m.Assertion, now.used = now.assertion, true
 			}
 		case c.kinds&anyBefore != 0:
 			// "No mass suspicious for cancer" stays negated; "no mass, possible cyst" does not.
+			// Nor does "possible" in a list of risks end the list.
 			a := (c.kinds & anyBefore).assertion()
-			if now.assertion == Affirmed || now.paused || joined || now.assertion == Uncertain {
-				now.assertion = a
+			if now.assertion == Affirmed || now.paused || a == Negated && now.assertion == Uncertain || joined && (a == Negated || now.assertion == Negated) {
+				now.assertion, now.short = a, c.kinds&shortScope != 0
 			}
-			now.opened, now.renewed, now.paused = c.end, c.end, false
+			now.opened, now.renewed, now.paused, now.used = c.end, c.end, c.kinds&aside != 0, false
 		case c.mark == '(':
 			if depth++; depth == 1 {
 				outside = now
@@ -87,14 +95,14 @@ func (s *Scanner) applyForward(n *sentence) Assertion {
 			if depth--; depth == 0 {
 				now, now.renewed = outside, c.end
 			}
-		case c.mark == ';', c.mark == ':' && c.first > now.opened+2 && !s.inClockTime(c.first):
+		case c.mark == ';', c.mark == ',' && now.short, c.mark == ':' && (now.used || c.first > now.opened+3) && !s.inClockTime(c.first):
 			now = scope{}
-		case c.kinds&scopeEnd != 0 && c.first > now.opened, c.kinds&(clauseStart|patient|pronoun) != 0 && joined:
+		case c.kinds&scopeEnd != 0 && c.first > now.opened, joined && s.startsClause(i, now.assertion):
 			now = scope{}
-		case c.kinds&aside != 0 && now.assertion == Negated && (c.first > now.opened || c.kinds&ignored != 0):
+		case c.kinds&aside != 0 && (now.assertion == Negated && c.first > now.opened || now.assertion == Uncertain && c.first > now.opened+1):
 			now.paused = true
 		case c.joins():
-			now.renewed, now.paused = c.end, now.paused && c.mark != ','
+			now.renewed, now.paused = c.end, now.paused && c.kinds&andWord != 0
 		}
 	}
 	if now.paused {
@@ -103,24 +111,55 @@ func (s *Scanner) applyForward(n *sentence) Assertion {
 	return now.assertion
 }
 
+// startsClause reports that cue i, which follows a comma or "and", is not one more item of a list.
+// An article or the like may be one: in a list of risks, or in "no mass, a cyst or an effusion".
+func (s *Scanner) startsClause(i int, open Assertion) bool {
+	if k := s.cues[i].kinds; k&phraseStart == 0 || open == Hypothetical {
+		return k&(clauseStart|patient|pronoun) != 0
+	}
+	for j := i + 1; j < len(s.cues) && s.cues[j].first-s.cues[i].end <= forwardReach; j++ {
+		if k := s.cues[j].kinds; k&(orWord|clauseStart|scopeEnd|anyBefore|affirmedAfter) != 0 {
+			return k&orWord == 0
+		}
+	}
+	return true
+}
+
+// negatesNext reports that cue i negates the mention after it, as in "non-smoker" and "negative
+// Homans sign". In "CCP negative arthritis" it belongs to the word before.
+func (s *Scanner) negatesNext(n *sentence, i int) bool {
+	c := &s.cues[i]
+	if c.kinds&negatedNext == 0 || i+1 == len(s.cues) || s.cues[i+1].mention < 0 {
+		return false
+	}
+	gap := s.cues[i+1].first - c.end
+	if c.kinds&negatedPrevious == 0 {
+		return gap == 0
+	}
+	return gap <= 1 && (c.first == n.first || i > 0 && s.cues[i-1].end == c.first && s.cues[i-1].mention < 0)
+}
+
 // applyBackward applies the cues that come after their mentions.
 func (s *Scanner) applyBackward(n *sentence) {
 	for i := 1; i < len(s.cues); i++ {
 		c, previous := &s.cues[i], &s.cues[i-1]
 		adjacent := previous.mention >= 0 && previous.end == c.first
-		// In "asthma, negative hepatitis B" the cue looks ahead.
-		ahead := i+1 < len(s.cues) && s.cues[i+1].mention >= 0 && s.cues[i+1].first == c.end
 		switch {
-		case c.kinds&anyAfter != 0 && (c.kinds&anyBefore == 0 || s.endsClause(n, i)):
+		case c.kinds&anyAfter != 0 && (c.kinds&anyBefore == 0 || c.kinds&orWord != 0 || s.endsClause(n, i)) && !s.negatesNext(n, i):
 			s.lookBack(n, i, (c.kinds & anyAfter).assertion())
-		case adjacent && c.kinds&negatedPrevious != 0 && (c.kinds&negatedNext == 0 || !ahead):
+		case adjacent && c.kinds&negatedPrevious != 0:
 			s.assertBefore(n, i, Negated)
-		case adjacent && c.mark == '?' && s.tokens[c.first-1].end == s.tokens[c.first].start && c.end == n.end:
+		case adjacent && c.mark == '?' && (c.end == n.end || s.asks(c.first) && s.tokens[c.end].flags&isMark != 0):
 			s.assertBefore(n, i, Uncertain)
 		case c.kinds&affirmedAfter != 0 && previous.mention >= 0 && c.first-previous.end <= 1:
 			s.reaffirm(n, i)
 		}
 	}
+}
+
+// asks reports a question mark that is written against the word before it.
+func (s *Scanner) asks(mark int) bool {
+	return mark > 0 && s.tokens[mark-1].end == s.tokens[mark].start && s.tokens[mark-1].flags&isMark == 0
 }
 
 // endsClause reports that nothing follows cue i for it to govern.
@@ -132,7 +171,9 @@ func (s *Scanner) endsClause(n *sentence, i int) bool {
 		return false
 	}
 	next := &s.cues[i+1]
-	return next.mark == ',' || next.mark == ';' || next.mark == ')' || next.kinds&(scopeEnd|andWord|aside) != 0
+	// "Anemia, likely due to bleeding" doubts the cause and not the anemia.
+	cause := s.cues[i].kinds&uncertainBefore != 0 && next.kinds&aside != 0
+	return next.mark == ',' || next.mark == ';' || next.mark == ')' || next.kinds&(scopeEnd|andWord|aside) != 0 && !cause
 }
 
 // assertBefore sets the mentions that end where cue i starts.

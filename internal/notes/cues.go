@@ -16,6 +16,8 @@ type cue struct {
 	mention    int   // its index in the sentence's mentions, or -1
 }
 
+var noCue = cue{first: -1, end: -1, mention: -1}
+
 // findCues lists a sentence's cues in order. Words inside a mention are never cues, so
 // "migraine without aura" negates nothing.
 func (s *Scanner) findCues(n *sentence) {
@@ -47,12 +49,17 @@ func (s *Scanner) findCuesBetween(i, limit int) {
 				i, k, end = j, later, laterEnd
 			}
 		}
+		// A phrase about a form or a person keeps the effect of its opening: "not known to have".
+		if end > i+1 && k&^(anyAnswer|informantBefore|informantAfter) == 0 {
+			opening, _ := longestRule(&s.m.cues, tokens[:end-1], i)
+			k |= opening & (anyBefore | clauseStart | phraseStart | aside)
+		}
 		c := cue{first: i, end: max(end, i+1), kinds: k, mention: -1}
 		if word = tokens[i].word; word < firstWord && c.end == i+1 {
 			c.mark = word
 		}
 		if k&ignored != 0 {
-			c.kinds = k & (ignored | aside)
+			c.kinds = ignored
 		}
 		if k != 0 || c.mark != 0 {
 			s.cues = append(s.cues, c)

@@ -3,6 +3,7 @@ package notes
 import (
 	"encoding/binary"
 	"math/bits"
+	"math/rand/v2"
 )
 
 // A key is a folded word of up to keyBytes bytes, padded with zeros.
@@ -22,6 +23,7 @@ type lexicon struct {
 	slots []slot // a power of two of them, at most half in use
 	long  map[string]int32
 	count int
+	seed  key // random, so that no note can be made of words that collide
 }
 
 type slot struct {
@@ -30,12 +32,12 @@ type slot struct {
 }
 
 func newLexicon() lexicon {
-	return lexicon{slots: make([]slot, 64), long: map[string]int32{}}
+	return lexicon{slots: make([]slot, 64), long: map[string]int32{}, seed: key{rand.Uint64(), rand.Uint64()}}
 }
 
 // find returns the slot that holds k, or the empty one where it belongs.
 func (l *lexicon) find(k key) *slot {
-	hi, lo := bits.Mul64(k.lo^0x9e3779b97f4a7c15, k.hi^0xd6e8feb86659fd93)
+	hi, lo := bits.Mul64(k.lo^l.seed.lo, k.hi^l.seed.hi)
 	for i := hi ^ lo; ; i++ {
 		if s := &l.slots[i&uint64(len(l.slots)-1)]; s.key == k || s.value == 0 {
 			return s

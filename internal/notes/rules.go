@@ -28,10 +28,12 @@ const (
 	someoneElseAfter
 	negatedNext
 	negatedPrevious
+	shortScope
 	affirmedAfter
 	ignored
 	scopeEnd
 	clauseStart
+	phraseStart
 	aside
 	andWord
 	orWord
@@ -53,6 +55,7 @@ const (
 	someoneElseHeading
 	heading
 	abbreviation
+	finalAbbreviation
 	continuation
 	capitalsOnly
 	plural
@@ -61,18 +64,18 @@ const (
 	anyAfter   = negatedAfter | uncertainAfter | hypotheticalAfter | someoneElseAfter
 	anyAnswer  = answerNo | answerYes | answerUnknown
 	anyHeading = negatedHeading | uncertainHeading | hypotheticalHeading | someoneElseHeading | heading
-	oneWord    = abbreviation | continuation | capitalsOnly
+	oneWord    = finalAbbreviation | continuation | capitalsOnly
 )
 
 var kindNames = [...]string{
 	"negated_before", "uncertain_before", "hypothetical_before", "someone_else_before",
 	"negated_after", "uncertain_after", "hypothetical_after", "someone_else_after",
-	"negated_next", "negated_previous", "affirmed_after", "ignore",
-	"scope_end", "clause_start", "aside", "and", "or",
+	"negated_next", "negated_previous", "short_scope", "affirmed_after", "ignore",
+	"scope_end", "clause_start", "phrase_start", "aside", "and", "or",
 	"relative", "relative_after", "relative_clause", "informant_before", "informant_after", "patient", "pronoun",
 	"answer_no", "answer_yes", "answer_unknown", "unchecked", "checked",
 	"negated_heading", "uncertain_heading", "hypothetical_heading", "someone_else_heading", "heading",
-	"abbreviation", "continuation", "capitals_only", "plural",
+	"abbreviation", "final_abbreviation", "continuation", "capitals_only", "plural",
 }
 
 // assertion returns what a cue, an answer or a heading of these kinds asserts.
@@ -143,15 +146,9 @@ func (c *compiler) addRule(kind kinds, phrase string) error {
 		default:
 			return fmt.Errorf("%q is neither an ending, such as \"s\", nor a change of ending, such as \"y>ies\"", phrase)
 		}
-	case kind&oneWord != 0:
-		// Full stops part words, so "z.B." is two abbreviations.
-		if len(words) > 1 && kind != abbreviation {
-			return fmt.Errorf("%q must be one word", phrase)
-		}
-		for _, word := range words {
-			*c.m.layout.add([]int32{word}) |= kind
-		}
-	case kind&anyHeading != 0:
+	case kind&oneWord != 0 && len(words) > 1:
+		return fmt.Errorf("%q must be one word", phrase)
+	case kind&(anyHeading|oneWord|abbreviation) != 0:
 		*c.m.layout.add(words) |= kind
 	default:
 		*c.m.cues.add(words) |= kind

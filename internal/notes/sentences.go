@@ -1,7 +1,10 @@
 package notes
 
+import "bytes"
+
 const (
-	maxLabelTokens = 8
+	maxLabelTokens       = 8
+	maxAbbreviationParts = 4
 	// A line of at least this many bytes may have been cut by wrapping.
 	wrappedLineBytes = 50
 )
@@ -15,7 +18,7 @@ func (s *Scanner) markSentences() {
 		if t.flags&(afterStop|afterLine|isMark) == 0 {
 			continue
 		}
-		if t.flags&afterStop != 0 && !(i-1 == first && s.isItemNumber(first)) {
+		if t.flags&afterStop != 0 && (i-1 != first || !s.isItemNumber(first)) {
 			t.flags |= s.breakAtStop(i)
 		}
 		if t.flags&afterLine != 0 {
@@ -49,7 +52,7 @@ func (s *Scanner) breakAtStop(i int) flags {
 		return 0
 	case s.text[t.start-1] == '.' && !glued && s.text[t.start-2] == ' ' && isDigit(s.text[t.start]): // " .5 mg"
 		return 0
-	case s.m.is(before.word, abbreviation) && !s.isCapitalisedCue(i) && (lower || !inCapitals(s.written(i-1)) || inCapitals(s.written(i))):
+	case s.followsAbbreviation(i, initial) && s.abbreviates(i), s.m.is(before.word, finalAbbreviation) && lower && !s.opensClause(i):
 		return 0
 	case initial && (glued && t.end-t.start <= 2 || !startsUpper(s.written(i)) && !s.opensClause(i)):
 		return 0
@@ -59,9 +62,33 @@ func (s *Scanner) breakAtStop(i int) flags {
 	return hardBreak
 }
 
-// isCapitalisedCue tells "vs. No fever" or "Dr. She has" from "Dr. Jones".
-func (s *Scanner) isCapitalisedCue(i int) bool {
-	return startsUpper(s.written(i)) && s.opensClause(i)
+// followsAbbreviation reports an abbreviation, or a cue spelt in initials, before tokens[i].
+func (s *Scanner) followsAbbreviation(i int, initial bool) bool {
+	for from := i - 1; from >= 0 && from >= i-maxAbbreviationParts; from-- {
+		layout, layoutEnd := longestRule(&s.m.layout, s.tokens[:i], from)
+		if layout&abbreviation != 0 && layoutEnd == i {
+			return true
+		}
+		if initial && from < i-1 {
+			if k, end := longestRule(&s.m.cues, s.tokens[:i], from); k&anyBefore != 0 && end == i && s.tokens[i-1].flags&afterStop != 0 {
+				return true
+			}
+		}
+		if s.tokens[from].flags&afterStop == 0 {
+			break
+		}
+	}
+	return false
+}
+
+// abbreviates reports that the abbreviation before tokens[i] does not also end its sentence, as
+// it does in "no MS. Asthma".
+func (s *Scanner) abbreviates(i int) bool {
+	short, word := s.written(i-1), s.written(i)
+	if len(short) > 1 && inCapitals(short) && !inCapitals(word) {
+		return false
+	}
+	return !startsUpper(word) || !s.opensClause(i)
 }
 
 func (s *Scanner) opensClause(i int) bool {
@@ -84,17 +111,15 @@ func (s *Scanner) breakAtLine(i, first, line int) flags {
 		}
 		return hardBreak
 	}
+	if k, end := longestRule(&s.m.layout, s.tokens, i-1); k&anyHeading != 0 && end > i && end == s.labelEnd(i) && startsUpper(s.written(i-1)) {
+		return 0 // a heading that was wrapped
+	}
 	if k, end := longestRule(&s.m.layout, s.tokens, line); k&anyHeading != 0 && end == i && line == first {
 		return hardBreak
 	}
-	answered := i-2 >= line && (s.tokens[i-2].word == ':' || s.tokens[i-2].word == '?') || before.flags&(afterDash|afterTab) != 0
-	if answered {
-		k, _ := s.answerAt(i - 1)
-		answered = k != 0
-	}
-	long := before.end-s.tokens[line].start >= wrappedLineBytes
+	long := s.endsLongLine(i - 1)
 	switch {
-	case answered:
+	case s.isAnswer(i - 1):
 		return hardBreak
 	case s.labelEnd(i) != 0 && (startsUpper(word) || !long):
 		return softBreak
@@ -105,8 +130,6 @@ func (s *Scanner) breakAtLine(i, first, line int) flags {
 			return 0
 		}
 	case long && cue&(anyBefore|clauseStart|patient|pronoun|relative) == 0 && (!startsUpper(word) || inCapitals(word) || t.flags&isPossessor != 0):
-		return 0
-	case !startsUpper(word) && cue == 0 && !isDigit(word[0]) && t.flags&isMark == 0 && long:
 		return 0
 	}
 	return softBreak
@@ -159,26 +182,8 @@ func (s *Scanner) labelWithin(first, colon int) int {
 	return first
 }
 
-// answerAt returns the kinds and end of a form's answer at tokens[i]: "no" in "Fever: no", but not
-// in "Lungs: no wheezes". The end is 0 if there is none.
-func (s *Scanner) answerAt(i int) (kinds, int) {
-	k, end := longestRule(&s.m.cues, s.tokens, i)
-	if k&anyAnswer == 0 {
-		return 0, 0
-	}
-	if end < len(s.tokens) {
-		next := s.tokens[end]
-		closed := next.flags&(afterStop|afterTab|afterDash|afterBlank) != 0 || next.flags&isMark != 0 && next.word != '/' && next.word != ':'
-		wrapped := startsLower(s.written(end)) && s.labelEnd(end) == 0 && k&negatedBefore != 0
-		label := s.labelEnd(end)
-		if !closed && (next.flags&afterLine == 0 || wrapped) && (label == 0 || label > end+3 || !s.closesLabel(end, label)) {
-			return 0, 0
-		}
-	}
-	return k & anyAnswer, end
-}
-
-// closesLabel tells "Fever: no Cough: yes" from "Lungs: no wheezes Heart: regular".
-func (s *Scanner) closesLabel(first, colon int) bool {
-	return colon == first+1 || startsUpper(s.written(first))
+// endsLongLine reports that tokens[i] stands far enough along its line for the line to wrap there.
+func (s *Scanner) endsLongLine(i int) bool {
+	end := s.tokens[i].end
+	return end >= wrappedLineBytes && !bytes.ContainsAny(s.text[end-wrappedLineBytes:end], "\r\n")
 }

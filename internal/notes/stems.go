@@ -70,7 +70,7 @@ func (s stemmer) stem(word string) string {
 	return env.Current()
 }
 
-// maxCachedWords bounds a stemCache to about 3 MB.
+// maxCachedWords bounds a stemCache to a few megabytes.
 const maxCachedWords = 1<<16 - 1
 
 // A stemCache remembers the words that one scanner has stemmed.

@@ -89,6 +89,8 @@ func (l *lexer) split(text []byte) {
 		default:
 			switch {
 			case r < ' ':
+			case r == '#' && (pending&afterLine != 0 || len(l.tokens) == 0):
+				pending |= afterDash
 			case r == ',' && l.strayComma(text, i, pending):
 			case isWordRune(r) || standsAlone(r):
 				i, pending = l.anyWord(text, i, pending), 0
