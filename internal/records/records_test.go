@@ -122,7 +122,7 @@ func TestFolderErrors(t *testing.T) {
 		`patients.csv:1: no column "id"`:                                             {"patients.csv", "mrn,age,sex,bmi\n"},
 		`patients.csv:1: no column "birth_date" or "age", which the model reads`:     {"patients.csv", "id,sex,bmi\n"},
 		`patients.csv:1: no column "bmi", which the model reads (did you mean "bim"`: {"patients.csv", "id,age,sex,bim\n"},
-		"patients.csv:3: an earlier patient has the same id, with other values":                {"patients.csv", good + "a,2,f,20\n"},
+		"patients.csv:3: an earlier patient has the same id, with other values":      {"patients.csv", good + "a,2,f,20\n"},
 		`patients.csv:3: column "age": "999" is not an age`:                          {"patients.csv", good + "b,999,f,20\n"},
 		`patients.csv:3: column "sex": "2" is not a known sex`:                       {"patients.csv", good + "b,2,2,20\n"},
 		`patients.csv:3: column "bmi": "high" is not a finite number`:                {"patients.csv", good + "b,2,f,high\n"},

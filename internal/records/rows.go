@@ -1,14 +1,13 @@
 package records
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"math"
 	"strconv"
 	"strings"
 
+	"github.com/accrual/accrual/internal/records/cells"
 	"github.com/accrual/accrual/internal/records/intake"
 	"github.com/accrual/accrual/internal/records/table"
 	"github.com/accrual/accrual/internal/suggest"
@@ -43,15 +42,16 @@ func ChunkRows(columns int) int { return max(1, min(4096, batchBytes/(8*max(1, c
 
 // Rows streams a ready table in chunks, each the receiver's to keep.
 func (in *Input) Rows(ctx context.Context, spec RowSpec, emit func(*Rows) error) (*Account, error) {
-	if !in.IsTable() {
-		return &Account{}, fmt.Errorf("%s is a folder, but the model takes a ready table of its features", in.path)
+	source, err := in.table("the model takes a ready table of its features")
+	if err != nil {
+		return &Account{}, err
 	}
-	return readRows(ctx, *in.one, in.options, spec, emit)
+	return readRows(ctx, source, in.options, spec, emit)
 }
 
 // ReadRows reads a whole ready table from memory. Errors call it name.
 func ReadRows(name string, data []byte, spec RowSpec) (*Rows, error) {
-	source := table.Source{Name: name, Open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }}
+	source := table.Bytes(name, data)
 	all := &Rows{}
 	_, err := readRows(context.Background(), source, Options{}, spec, func(rows *Rows) error {
 		all.IDs = append(all.IDs, rows.IDs...)
@@ -82,7 +82,7 @@ type readyTable struct {
 func readRows(ctx context.Context, source table.Source, o Options, spec RowSpec, emit func(*Rows) error) (*Account, error) {
 	account := &Account{}
 	names := append([]string{"id", spec.Exposure}, spec.Columns...)
-	r, err := open(source, o, names, account)
+	r, err := cells.Open(source, o.Options, names, account)
 	if err != nil {
 		return account, err
 	}
@@ -112,7 +112,7 @@ func readRows(ctx context.Context, source table.Source, o Options, spec RowSpec,
 			return account, err
 		}
 	}
-	if err := finish(r, account); err != nil {
+	if err := cells.Finish(r, account); err != nil {
 		return account, err
 	}
 	if t.id < 0 && t.Bare > 0 {
@@ -150,14 +150,14 @@ func findReadyColumns(r *table.Reader, names []string, spec RowSpec, account *Ac
 	}
 	switch {
 	case len(absent) > 0 && spec.Unnamed:
-		return nil, fmt.Errorf("%w; the model's file has no feature names, so name the columns f0, f1, … in its order, or list them as the stage's inputs in a model.yaml", r.Lacks(absent[0], modelReads))
+		return nil, fmt.Errorf("%w; the model's file has no feature names, so name the columns f0, f1, … in its order, or list them as the stage's inputs in a model.yaml", r.Lacks(absent[0], cells.ModelReads))
 	case len(absent) > 1:
-		return nil, fmt.Errorf("%w; also absent: %s", r.Lacks(absent[0], modelReads), table.List(absent[1:]))
+		return nil, fmt.Errorf("%w; also absent: %s", r.Lacks(absent[0], cells.ModelReads), table.List(absent[1:]))
 	case len(absent) == 1:
-		return nil, r.Lacks(absent[0], modelReads)
+		return nil, r.Lacks(absent[0], cells.ModelReads)
 	}
 	r.Numbers(numbers...)
-	sayUnused(r, account)
+	cells.SayUnused(r, account)
 	return t, nil
 }
 
@@ -197,7 +197,7 @@ func (t *readyTable) add(empty bool) error {
 }
 
 func (t *readyTable) read(values []float64) (exposure float64, err error) {
-	if err := checkTotal(t.Reader, t.id); err != nil {
+	if err := cells.CheckTotal(t.Reader, t.id); err != nil {
 		return 0, err
 	}
 	for i, column := range t.columns {

@@ -3,7 +3,6 @@ package records
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -11,6 +10,7 @@ import (
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/recipe"
+	"github.com/accrual/accrual/internal/records/cells"
 	"github.com/accrual/accrual/internal/records/table"
 )
 
@@ -21,11 +21,12 @@ var ErrMonths = errors.New("is not a length of time: give months of 0 or more")
 // receiver's to keep.
 func (in *Input) Sites(ctx context.Context, needs Needs, emit func([]*accrualv1.Site) error) (*Account, error) {
 	account := &Account{}
-	if !in.IsTable() {
-		return account, fmt.Errorf("%s is a folder, but a plan of sites is one table", in.path)
+	source, err := in.table("a plan of sites is one table")
+	if err != nil {
+		return account, err
 	}
 	names := append([]string{"site", "id", recipe.Study, "opened", recipe.Months}, needs.Fields...)
-	r, err := open(*in.one, in.options, names, account)
+	r, err := cells.Open(source, in.options.Options, names, account)
 	if err != nil {
 		return account, err
 	}
@@ -58,7 +59,7 @@ func (in *Input) Sites(ctx context.Context, needs Needs, emit func([]*accrualv1.
 			batch, size = nil, 0
 		}
 	}
-	if err := finish(r, account); err != nil || len(batch) == 0 {
+	if err := cells.Finish(r, account); err != nil || len(batch) == 0 {
 		return account, err
 	}
 	return account, emit(batch)
@@ -92,7 +93,7 @@ func findSiteColumns(r *table.Reader, names []string, needs Needs) (*siteTable, 
 		column := c[5+i]
 		switch {
 		case column < 0:
-			return nil, r.Lacks(name, modelReads)
+			return nil, r.Lacks(name, cells.ModelReads)
 		case name == recipe.Study, name == recipe.Months:
 		case slices.Contains(needs.Numbers, name):
 			t.covariates, numbers = append(t.covariates, namedColumn{name, column}), append(numbers, column)
@@ -106,7 +107,7 @@ func findSiteColumns(r *table.Reader, names []string, needs Needs) (*siteTable, 
 }
 
 func (t *siteTable) read() (*accrualv1.Site, error) {
-	if err := checkTotal(t.Reader, t.id); err != nil {
+	if err := cells.CheckTotal(t.Reader, t.id); err != nil {
 		return nil, err
 	}
 	opened, err := t.Date(t.opened)

@@ -1,0 +1,147 @@
+package plain
+
+import (
+	"hash/crc32"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/accrual/accrual/internal/codes"
+	"github.com/accrual/accrual/internal/recipe"
+	"github.com/accrual/accrual/internal/records/cells"
+	"github.com/accrual/accrual/internal/records/intake"
+	"github.com/accrual/accrual/internal/records/table"
+	"github.com/accrual/accrual/internal/suggest"
+)
+
+// patientTable is a table of patients with its columns found. -1 is a column
+// that is absent or not needed.
+type patientTable struct {
+	*rows
+	id, birth, age, death, deceased, asOf int
+	fields                                []field
+}
+
+// field is where a needed field lies and how it is read.
+type field struct {
+	column      int
+	number, sex bool
+}
+
+func (r *reader) patients(source *rows) error {
+	t, err := findPatientColumns(source, r.in.Needs)
+	if err != nil {
+		return err
+	}
+	var row []byte
+	p := intake.Patient{Fields: make([]string, len(t.fields))}
+	for t.next() {
+		if err := t.read(&p); err != nil {
+			return err
+		}
+		row = cells.Row(row[:0], t.Reader)
+		if err := r.in.Patient(&p, crc32.ChecksumIEEE(row), t.Line()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func findPatientColumns(r *rows, needs intake.Needs) (*patientTable, error) {
+	t := &patientTable{
+		rows: r, id: r.column("id"), birth: r.column("birth_date"), age: r.column(recipe.Age),
+		death: r.column("death_date"), deceased: r.column("deceased"), asOf: r.column("as_of"),
+	}
+	if _, named := r.Map.Columns["patient_id"]; t.id < 0 || named {
+		if t.id = r.column("patient_id"); t.id < 0 {
+			return nil, r.Lacks("id", "")
+		}
+	}
+	r.Dates(t.birth, t.death, t.asOf)
+	if !slices.Contains(needs.Fields, recipe.Age) {
+		t.birth, t.age = -1, -1
+	} else if t.birth < 0 && t.age < 0 {
+		return nil, r.Lacks("birth_date", ` or "age"`+cells.ModelReads)
+	}
+	numbers := []int{t.age}
+	for _, name := range needs.Fields {
+		f := field{column: r.column(name), number: slices.Contains(needs.Numbers, name), sex: name == recipe.Sex}
+		switch {
+		case name == recipe.Age:
+			f = field{column: -1}
+		case f.column < 0:
+			return nil, r.Lacks(name, cells.ModelReads)
+		case f.number:
+			numbers = append(numbers, f.column)
+		}
+		t.fields = append(t.fields, f)
+	}
+	r.Numbers(numbers...)
+	for _, name := range r.Names(r.Unused()) {
+		if t.death < 0 && t.deceased < 0 && tellsOfDeath(name) {
+			r.in.Account.Say("%s: the column %q excludes no one: only columns called death_date and deceased do", r.Place(r.HeaderLine()), name)
+		}
+	}
+	return t, nil
+}
+
+func tellsOfDeath(column string) bool {
+	name := strings.ToLower(column)
+	return strings.Contains(name, "death") || strings.Contains(name, "deceased") ||
+		slices.Contains([]string{"dod", "died", "dead"}, name) || suggest.Nearest(name, []string{"death_date"}) != ""
+}
+
+func (t *patientTable) read(p *intake.Patient) (err error) {
+	if err := cells.CheckTotal(t.Reader, t.id); err != nil {
+		return err
+	}
+	p.ID = t.Cell(t.id)
+	if p.Birth, err = t.date(t.birth); err != nil {
+		return err
+	}
+	if p.Death, err = t.date(t.death); err != nil {
+		return err
+	}
+	if p.Deceased = false; p.Death == 0 {
+		if p.Deceased, _, err = t.flag(t.deceased); err != nil {
+			return err
+		}
+	}
+	if p.AsOf, err = t.date(t.asOf); err != nil {
+		return err
+	} else if p.AsOf.Partial() {
+		return t.Fault(t.asOf, cells.ErrPartial)
+	}
+	if p.Age = math.NaN(); p.Birth == 0 && t.age >= 0 {
+		if p.Age, err = t.number(t.age); err != nil {
+			return err
+		} else if !intake.ValidAge(p.Age) {
+			return t.Fault(t.age, intake.ErrAge)
+		}
+	}
+	for i, f := range t.fields {
+		if p.Fields[i], err = t.field(f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *patientTable) field(f field) (string, error) {
+	cell := t.text(f.column)
+	switch {
+	case !f.number && !f.sex:
+		return string(cell), nil
+	case table.Missing(cell):
+		return "", nil
+	case f.sex:
+		sex, err := codes.Sex(string(cell))
+		if err != nil {
+			return "", t.Fault(f.column, err)
+		}
+		return sex, nil
+	}
+	v, err := t.number(f.column)
+	return strconv.FormatFloat(v, 'g', -1, 64), err
+}
