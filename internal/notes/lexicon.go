@@ -52,6 +52,14 @@ func (l *lexicon) get(word []byte) int32 {
 	return l.find(keyOf(word)).value
 }
 
+// slotsPerWord keeps a small table sparse, since a second probe is a mispredicted branch.
+func slotsPerWord(words int) int {
+	if words < 1<<13 {
+		return 6
+	}
+	return 2
+}
+
 // put adds a word that is absent.
 func (l *lexicon) put(word []byte, value int32) {
 	l.count++
@@ -59,8 +67,8 @@ func (l *lexicon) put(word []byte, value int32) {
 		l.long[string(word)] = value
 		return
 	}
-	if old := l.slots; 2*l.count > len(old) {
-		l.slots = make([]slot, 1<<bits.Len(uint(2*l.count)))
+	if old := l.slots; slotsPerWord(l.count)*l.count > len(old) {
+		l.slots = make([]slot, 1<<bits.Len(uint(slotsPerWord(l.count)*l.count)))
 		for _, s := range old {
 			if s.value != 0 {
 				*l.find(s.key) = s
@@ -75,14 +83,14 @@ func (l *lexicon) put(word []byte, value int32) {
 type trie[T any] struct {
 	first  []int32 // by word
 	edges  map[uint64]int32
-	inner  []bool // by node: a longer phrase passes through it
-	values []T    // by node
+	onward []uint64 // by node: a bit for each word that leads on, modulo 64, which spares most look-ups
+	values []T      // by node
 }
 
 // add returns the value of a phrase. The pointer is valid until the next call.
 func (t *trie[T]) add(words []int32) *T {
 	if t.edges == nil {
-		t.edges, t.inner, t.values = map[uint64]int32{}, make([]bool, 1), make([]T, 1)
+		t.edges, t.onward, t.values = map[uint64]int32{}, make([]uint64, 1), make([]T, 1)
 	}
 	if missing := int(words[0]) + 1 - len(t.first); missing > 0 {
 		t.first = append(t.first, make([]int32, missing)...)
@@ -95,7 +103,8 @@ func (t *trie[T]) add(words []int32) *T {
 		next := t.next(node, word)
 		if next == 0 {
 			next = t.newNode()
-			t.edges[edge(node, word)], t.inner[node] = next, true
+			t.edges[edge(node, word)] = next
+			t.onward[node] |= 1 << (word & 63)
 		}
 		node = next
 	}
@@ -104,7 +113,7 @@ func (t *trie[T]) add(words []int32) *T {
 
 func (t *trie[T]) newNode() int32 {
 	var zero T
-	t.inner, t.values = append(t.inner, false), append(t.values, zero)
+	t.onward, t.values = append(t.onward, 0), append(t.values, zero)
 	return int32(len(t.values) - 1)
 }
 
@@ -118,7 +127,7 @@ func (t *trie[T]) start(word int32) int32 {
 }
 
 func (t *trie[T]) next(node, word int32) int32 {
-	if word == 0 || !t.inner[node] {
+	if word == 0 || t.onward[node]&(1<<(word&63)) == 0 {
 		return 0
 	}
 	return t.edges[edge(node, word)]
