@@ -67,6 +67,11 @@ func (c *Client) ScorePatient(ctx context.Context, model string, patient *accrua
 	return c.one(ctx, &accrualv1.ScoreRequest{Model: model, Options: options, Subject: &accrualv1.ScoreRequest_Patient{Patient: patient}})
 }
 
+// ScoreBundle scores the one patient of a FHIR R4 Bundle in JSON.
+func (c *Client) ScoreBundle(ctx context.Context, model string, bundle []byte, options *accrualv1.ScoreOptions) (*accrualv1.Prediction, error) {
+	return c.one(ctx, &accrualv1.ScoreRequest{Model: model, Options: options, Subject: &accrualv1.ScoreRequest_FhirBundle{FhirBundle: string(bundle)}})
+}
+
 // ScoreSite scores one site.
 func (c *Client) ScoreSite(ctx context.Context, model string, site *accrualv1.Site, options *accrualv1.ScoreOptions) (*accrualv1.Prediction, error) {
 	return c.one(ctx, &accrualv1.ScoreRequest{Model: model, Options: options, Subject: &accrualv1.ScoreRequest_Site{Site: site}})

@@ -7,17 +7,18 @@ import (
 
 	"github.com/accrual/accrual/internal/bundle"
 	"github.com/accrual/accrual/internal/features"
+	"github.com/accrual/accrual/internal/recipe"
 	"github.com/accrual/accrual/internal/results"
 )
 
 type featuresCommand struct {
 	Recipe string `arg:"" help:"A recipe, or a folder with model.yaml. It needs no stages."`
-	Input  string `arg:"" help:"A folder of records, or a plan of sites."`
-	inputFlags
+	Input  string `arg:"" help:"Patient records in any format, or a plan of sites."`
+	recordFlags
 }
 
 func (c *featuresCommand) Run(ctx context.Context) error {
-	r, err := bundle.OpenRecipe(c.Recipe)
+	r, _, err := bundle.OpenRecipe(c.Recipe)
 	if err != nil {
 		return err
 	}
@@ -37,33 +38,42 @@ func (c *featuresCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	defer in.progress.end()
+	only, err := c.selection(in, r.Subject == recipe.Visit)
+	if err != nil {
+		return err
+	}
 	var columns []string
 	for _, column := range r.Columns() {
 		columns = append(columns, column.Name)
 	}
 	out := results.NewFeatures(os.Stdout, columns, c.JSON)
 	var tally results.Tally
-	account, err := job.Read(ctx, in, func(t *features.Table) error {
-		for _, s := range t.Subjects {
+	account, err := job.Read(ctx, in.Input, only, func(t *features.Table) error {
+		in.progress.subjects(len(t.IDs))
+		ids, values := t.IDs[:0], t.Values[:0]
+		for i, s := range t.Subjects {
 			failure := ""
 			if s.Err != nil {
 				failure = s.Err.Error()
 			}
-			tally.Add(s.Warnings, s.Excluded, failure)
+			if tally.Add(s.Warnings, s.Excluded, failure) {
+				ids, values = append(ids, t.IDs[i]), append(values, t.Values[i*len(columns):][:len(columns)]...)
+			}
 		}
-		return out.Write(t.IDs, t.Values)
+		return out.Write(ids, values)
 	})
-	warnOf(account)
+	in.report(account, only, err)
 	if err != nil {
 		return err
 	}
 	warn(tally.Warnings())
 	if tally.Excluded > 0 {
-		warn([]string{results.Count(tally.Excluded, "patient") + " died before the as-of date; scoring the records excludes them, and scoring this table does not"})
+		warn([]string{"the excluded subjects are in the table, and scoring it, unlike the records, gives them scores"})
 	}
 	if err := out.Write(nil, nil); err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "read %s as of %s\n", results.Count(tally.Subjects, string(r.Subject)), asOf)
+	fmt.Fprintf(os.Stderr, "%s as of %s\n", tally.Summary("computed", string(r.Subject)), asOf)
 	return tally.Err()
 }

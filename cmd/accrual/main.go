@@ -6,10 +6,8 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime/debug"
-	"syscall"
 
 	"github.com/alecthomas/kong"
 	"google.golang.org/grpc/status"
@@ -22,6 +20,9 @@ type commands struct {
 	Serve    serveCommand     `cmd:"" help:"Serve the models in a folder over gRPC."`
 	Score    scoreCommand     `cmd:"" help:"Score records or a table with a model."`
 	Features featuresCommand  `cmd:"" help:"Turn records into a table of a recipe's features."`
+	Codes    codesCommand     `cmd:"" help:"Count the codes in patient records."`
+	Terms    termsCommand     `cmd:"" help:"Take a term list from your copy of the UMLS."`
+	Simulate simulateCommand  `cmd:"" help:"Write the records of a simulated hospital."`
 	Models   modelsCommand    `cmd:"" help:"List the models of a running server."`
 	Version  kong.VersionFlag `help:"Print the version."`
 }
@@ -41,9 +42,7 @@ func main() {
 			"home":           filepath.Join(configDir, "accrual"),
 			"plugin_timeout": host.DefaultCallTimeout.String(),
 		})
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
-	command.BindTo(ctx, (*context.Context)(nil))
+	command.BindTo(context.Background(), (*context.Context)(nil))
 	if err := command.Run(); err != nil {
 		fmt.Fprintln(os.Stderr, "accrual:", status.Convert(unjoin(err)).Message())
 		os.Exit(1)

@@ -14,6 +14,7 @@ import (
 	"github.com/accrual/accrual/client"
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/bundle"
+	"github.com/accrual/accrual/internal/features"
 	"github.com/accrual/accrual/internal/pipeline"
 	"github.com/accrual/accrual/internal/recipe"
 	"github.com/accrual/accrual/internal/records"
@@ -66,8 +67,8 @@ func (r remoteScorer) Close() {
 	_ = r.client.Close()
 }
 
-func (r remoteScorer) Score(ctx context.Context, options *accrualv1.ScoreOptions, in *records.Input, emit func([]*accrualv1.Prediction) error) (account *records.Account, err error) {
-	subject, err := api.SubjectOf(r.Model(), in)
+func (r remoteScorer) Score(ctx context.Context, options *accrualv1.ScoreOptions, in api.Files, emit func([]*accrualv1.Prediction) error) (account *records.Account, err error) {
+	subject, err := api.SubjectOf(r.Model(), in.Input)
 	if err != nil {
 		return nil, err
 	}
@@ -76,11 +77,13 @@ func (r remoteScorer) Score(ctx context.Context, options *accrualv1.ScoreOptions
 			limit: api.SubjectLimit(len(r.Model().GetFeatures()), len(r.Model().GetOutputs()), options.GetExplain())}
 		switch subject {
 		case recipe.Patient:
-			account, err = in.Patients(ctx, pipeline.Needs(u.model), u.patients)
+			needs := pipeline.Needs(u.model)
+			needs.Only = in.Only
+			account, err = in.Patients(ctx, needs, u.patients)
 		case recipe.Site:
 			account, err = in.Sites(ctx, pipeline.Needs(u.model), u.sites)
 		default:
-			account, err = in.Rows(ctx, pipeline.RowSpec(u.model), u.rows)
+			account, err = in.Rows(ctx, u.model, u.rows)
 		}
 		return err
 	}, emit)
@@ -96,13 +99,23 @@ type upload struct {
 }
 
 func (u upload) patients(batch []*accrualv1.Patient, account *records.Account) error {
+	if u.model.GetReadsVisits() && account.Visits == 0 {
+		return features.ErrNoVisits
+	}
 	// The server judges the whole input by its systems, as a local run does.
 	options := proto.CloneOf(u.options)
 	options.CompleteSystems, options.NoOtherSystems = append(options.CompleteSystems, account.Systems()...), true
-	for part := range slices.Chunk(batch, u.limit) {
-		if err := u.send(&accrualv1.ScoreStreamRequest{Options: options, Patients: part}); err != nil {
+	for len(batch) > 0 {
+		n := 1
+		for subjects := max(1, len(batch[0].GetVisits())); n < len(batch); n++ {
+			if subjects += max(1, len(batch[n].GetVisits())); subjects > u.limit {
+				break
+			}
+		}
+		if err := u.send(&accrualv1.ScoreStreamRequest{Options: options, Patients: batch[:n]}); err != nil {
 			return err
 		}
+		batch = batch[n:]
 	}
 	return nil
 }

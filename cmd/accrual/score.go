@@ -5,26 +5,30 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/records"
 	"github.com/accrual/accrual/internal/results"
 	"github.com/accrual/accrual/server"
+	"github.com/accrual/accrual/server/api"
 )
 
 type scoreCommand struct {
-	Model   string `arg:"" help:"A model.yaml, its folder, or an XGBoost file. With --server, also NAME, NAME@VERSION or a digest."`
-	Input   string `arg:"" help:"A folder of records, a table of features, or a plan of sites."`
-	Explain bool   `help:"Add each feature's contribution."`
-	Server  string `placeholder:"ADDRESS" help:"Score on this server, not in this process."`
-	inputFlags
+	Model    string `arg:"" help:"A model.yaml, its folder, or an XGBoost file. With --server, also NAME, NAME@VERSION or a digest."`
+	Input    string `arg:"" help:"Patient records in any format, a table of features, or a plan of sites."`
+	Explain  bool   `help:"Add each feature's contribution."`
+	Evidence bool   `help:"Add the events and note passages behind each feature. Implies --json."`
+	Exposure string `placeholder:"COLUMN" help:"The table's column that scales a count model whose recipe names none."`
+	Server   string `placeholder:"ADDRESS" help:"Score on this server, not in this process."`
+	recordFlags
 	pluginFlags
 }
 
 // fileScorer scores files with one model, here or on a server.
 type fileScorer interface {
 	Model() *accrualv1.Model
-	Score(ctx context.Context, options *accrualv1.ScoreOptions, in *records.Input, emit func([]*accrualv1.Prediction) error) (*records.Account, error)
+	Score(ctx context.Context, options *accrualv1.ScoreOptions, in api.Files, emit func([]*accrualv1.Prediction) error) (*records.Account, error)
 	Close()
 }
 
@@ -37,26 +41,31 @@ func (c *scoreCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	defer in.progress.end()
 	scorer, err := c.openModel(ctx)
 	if err != nil {
 		return err
 	}
 	defer scorer.Close()
 	model := scorer.Model()
-	out, err := results.NewPredictions(os.Stdout, model, c.Explain, c.JSON)
+	only, err := c.selection(in, model.GetSubject() == accrualv1.Subject_SUBJECT_VISIT)
+	if err != nil {
+		return err
+	}
+	out, err := results.NewPredictions(os.Stdout, model, c.Explain, c.JSON || c.Evidence)
 	if err != nil {
 		return err
 	}
 
 	var tally results.Tally
-	options := &accrualv1.ScoreOptions{AsOf: asOf.String(), Explain: c.Explain, CompleteSystems: c.CompleteSystems}
-	account, err := scorer.Score(ctx, options, in, func(predictions []*accrualv1.Prediction) error {
-		for _, p := range predictions {
-			tally.Add(p.GetWarnings(), p.GetDecision() == accrualv1.Decision_DECISION_EXCLUDED, p.GetError().GetMessage())
-		}
-		return out.Write(predictions)
+	options := &accrualv1.ScoreOptions{AsOf: asOf.String(), Explain: c.Explain, Evidence: c.Evidence, CompleteSystems: c.CompleteSystems}
+	account, err := scorer.Score(ctx, options, api.Files{Input: in.Input, Only: only, Exposure: c.Exposure}, func(predictions []*accrualv1.Prediction) error {
+		in.progress.subjects(len(predictions))
+		return out.Write(slices.DeleteFunc(predictions, func(p *accrualv1.Prediction) bool {
+			return !tally.Add(p.GetWarnings(), p.GetDecision() == accrualv1.Decision_DECISION_EXCLUDED, p.GetError().GetMessage())
+		}))
 	})
-	warnOf(account)
+	in.report(account, only, err)
 	if err != nil {
 		return err
 	}
@@ -64,10 +73,7 @@ func (c *scoreCommand) Run(ctx context.Context) error {
 	if err := out.Write(nil); err != nil {
 		return err
 	}
-	summary := "scored " + results.Count(tally.Subjects-tally.Failed-tally.Excluded, "subject")
-	if tally.Excluded > 0 {
-		summary += fmt.Sprintf(" and excluded %d", tally.Excluded)
-	}
+	summary := tally.Summary("scored", "subject")
 	if !in.IsTable() {
 		summary += " as of " + asOf.String()
 	}
@@ -106,6 +112,6 @@ type localScorer struct {
 
 func (l localScorer) Model() *accrualv1.Model { return l.model }
 
-func (l localScorer) Score(ctx context.Context, options *accrualv1.ScoreOptions, in *records.Input, emit func([]*accrualv1.Prediction) error) (*records.Account, error) {
+func (l localScorer) Score(ctx context.Context, options *accrualv1.ScoreOptions, in api.Files, emit func([]*accrualv1.Prediction) error) (*records.Account, error) {
 	return l.Scoring.ScoreFiles(ctx, l.model.GetDigest(), options, in, emit)
 }

@@ -29,19 +29,12 @@ const DigestPrefix = "sha256:"
 // Bundle is a model as it was when it was read.
 type Bundle struct {
 	Recipe *recipe.Recipe
+	// Text is the recipe as it was written, or nil for a bare file.
+	Text []byte
 	// Files holds each file that the recipe names.
 	Files map[string][]byte
 	// Digest depends on the contents alone, not on where they lie.
 	Digest string
-}
-
-// Size returns the bytes of all files together.
-func (b *Bundle) Size() int {
-	size := 0
-	for _, data := range b.Files {
-		size += len(data)
-	}
-	return size
 }
 
 // IsRecipe tells a recipe's path from that of a bare model file.
@@ -57,19 +50,20 @@ func Open(path, barePlugin string) (*Bundle, error) {
 	if !IsRecipe(path) {
 		return openBare(path, barePlugin)
 	}
-	r, text, err := readRecipe(path)
+	f := newFolder(path)
+	r, text, err := f.recipe(path)
 	if err != nil {
 		return nil, err
 	}
 	if err := checkFitted(r); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	b := &Bundle{Recipe: r, Files: map[string][]byte{}}
-	for _, name := range FileNames(r) {
-		if b.Files[name], err = read(filepath.Join(filepath.Dir(path), filepath.FromSlash(name)), MaxBytes-b.Size()); err != nil {
+	for _, name := range fittedFiles(r) {
+		if _, err := f.read(name); err != nil {
 			return nil, err
 		}
 	}
+	b := &Bundle{Recipe: r, Text: text, Files: f.files}
 	hashes := map[string]string{}
 	listing := hash(text) + "\n"
 	for _, name := range slices.Sorted(maps.Keys(b.Files)) {
@@ -85,14 +79,56 @@ func Open(path, barePlugin string) (*Bundle, error) {
 	return b, nil
 }
 
-// OpenRecipe reads a recipe, or a folder's model.yaml, without its files.
-func OpenRecipe(path string) (*recipe.Recipe, error) {
-	r, _, err := readRecipe(resolve(path))
-	return r, err
+// OpenRecipe reads a recipe, or a folder's model.yaml, with its lists but not its
+// fitted files. It also returns the path of each file that the recipe names, or
+// after an error of each that it had come to.
+func OpenRecipe(path string) (r *recipe.Recipe, files []string, err error) {
+	path = resolve(path)
+	f := newFolder(path)
+	names := map[string][]byte{}
+	if r, _, err = f.recipe(path); err == nil {
+		for _, name := range fittedFiles(r) {
+			names[name] = nil
+		}
+	}
+	maps.Copy(names, f.files)
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		files = append(files, f.path(name))
+	}
+	return r, files, err
 }
 
-// FileNames lists the files that a recipe names, each once.
-func FileNames(r *recipe.Recipe) []string {
+// folder reads the files beside a recipe, each once and within MaxBytes together.
+type folder struct {
+	dir   string
+	files map[string][]byte
+	size  int
+}
+
+func newFolder(recipePath string) *folder {
+	return &folder{dir: filepath.Dir(recipePath), files: map[string][]byte{}}
+}
+
+func (f *folder) path(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }
+
+func (f *folder) read(name string) (data []byte, err error) {
+	if data = f.files[name]; data == nil {
+		data, err = read(f.path(name), MaxBytes-f.size)
+		f.files[name], f.size = data, f.size+len(data)
+	}
+	return data, err
+}
+
+func (f *folder) recipe(path string) (*recipe.Recipe, []byte, error) {
+	text, err := read(path, recipe.MaxBytes)
+	if err != nil {
+		return nil, nil, err
+	}
+	r, err := recipe.Parse(path, text, f.read)
+	return r, text, err
+}
+
+func fittedFiles(r *recipe.Recipe) []string {
 	names := []string{r.Reference}
 	for _, s := range r.Stages {
 		names = append(names, s.File)
@@ -106,15 +142,6 @@ func resolve(path string) string {
 		return filepath.Join(path, RecipeFile)
 	}
 	return path
-}
-
-func readRecipe(path string) (*recipe.Recipe, []byte, error) {
-	text, err := read(path, MaxBytes)
-	if err != nil {
-		return nil, nil, err
-	}
-	r, err := recipe.Parse(path, text)
-	return r, text, err
 }
 
 func checkFitted(r *recipe.Recipe) error {
@@ -172,7 +199,7 @@ func read(path string, limit int) ([]byte, error) {
 		return nil, fmt.Errorf("%s: not a regular file", path)
 	}
 	if info.Size() > int64(limit) {
-		return nil, fmt.Errorf("%s: the model is over the limit of %d MiB", path, MaxBytes>>20)
+		return nil, fmt.Errorf("%s: over the limit, which is %d MiB for a recipe and %d MiB for a model's files together", path, recipe.MaxBytes>>20, MaxBytes>>20)
 	}
 	f, err := os.Open(path)
 	if err != nil {

@@ -2,181 +2,243 @@ package features
 
 import (
 	"encoding/binary"
-	"fmt"
-	"math"
-	"slices"
 
+	"github.com/accrual/accrual/internal/codes"
 	"github.com/accrual/accrual/internal/dates"
-	"github.com/accrual/accrual/internal/recipe"
-	"github.com/accrual/accrual/internal/records"
+	"github.com/accrual/accrual/internal/notes"
 	"github.com/accrual/accrual/internal/records/huge"
-	"github.com/accrual/accrual/internal/records/table"
+	"github.com/accrual/accrual/internal/records/intake"
 )
 
-// counter is the position in a patient's row of a byte that counts events.
+// counter is the position in a subject's row of a byte that counts records.
 type counter uint8
 
-// A patient's row: two dataSets, the counters behind the warnings, and a
-// counter for each of the plan's counts.
+// A subject's row: two dataSets, a byte that tells whether any of its counters
+// has carried, the counters behind the warnings, and the plan's counters.
 const (
 	coveredAt = 0
 	foreignAt = 4
+	carriedAt = 8
 
 	none counter = 0
 )
 
 // Of an event's problems, the one listed last here is reported.
 const (
-	noCode counter = foreignAt + 4 + iota
+	noCode counter = carriedAt + 1 + iota
 	noSystem
 	unknownSystem
 	malformed
 	uncovered
+	otherUnit
 	usable
 	future
 	undated
 	partial
-	firstCount
+	firstCounter
 )
 
-// The flags.
-const (
-	died = 1 << iota
-	unborn
-	carried
-)
-
-// accumulator sums up patients' events in any order. A count takes one byte,
-// so that a patient's row fits a cache line or two; the rare count above 255
+// accumulator sums up subjects' records in any order. A count takes one byte,
+// so that a subject's row fits a cache line or two; the rare count above 255
 // carries into a map.
 type accumulator struct {
 	job *Job
-	// flags holds a byte for each patient.
-	flags []byte
-	// fields holds a value for each of the plan's fields, for each patient.
-	fields []float64
+	roster
+	// subjects is -1 until the roster is sealed.
+	subjects int
+
 	rows   []byte
 	stride int
 	// carries counts in 256s, by position in rows.
 	carries map[int]int
+	results []result
+	// distinct holds each code that a counter of distinct codes has counted.
+	distinct map[distinctCode]struct{}
+	// trail is nil unless the job keeps evidence.
+	trail *trail
 }
 
-func (j *Job) newAccumulator(patients int) accumulator {
-	stride := int(firstCount) + len(j.plan.counts)
-	return accumulator{
-		job: j, stride: stride, flags: make([]byte, 0, patients),
-		fields: make([]float64, 0, patients*len(j.plan.fields)),
+// result is a laboratory value. when is 0 until there is one.
+type result struct {
+	value float64
+	when  int64
+}
+
+type distinctCode struct {
+	at       int
+	identity uint64
+}
+
+// record is an event, a note or a place in a note, as far as a tally needs it.
+type record struct {
+	// The record counts in a window that ends on or after first and starts by
+	// last, and might belong in one that ends before firstLatest or starts by
+	// lastLatest. An undated one has them all at 0, where only a window over all
+	// time starts.
+	first, firstLatest, last, lastLatest dates.Date
+	// event and identity are an event's.
+	event    *intake.Event
+	identity uint64
+	// passed is a mention that is evidence but does not count.
+	passed bool
+}
+
+func (j *Job) newAccumulator() accumulator {
+	return accumulator{job: j, subjects: -1, stride: int(firstCounter) + j.plan.counters}
+}
+
+// seal must come after the last patient and visit, and before anything else.
+func (a *accumulator) seal() {
+	if a.subjects < 0 {
+		a.subjects = a.roster.seal(a.job)
+		a.rows, a.results = huge.Make[byte](a.subjects*a.stride), make([]result, a.subjects*a.job.plan.results)
 	}
 }
 
-func (a *accumulator) row(patient int) []byte { return a.rows[patient*a.stride:][:a.stride] }
-
-// grow extends s with zeros, doubling where append would add only a quarter
-// and so copy a large cohort many times.
-func grow[T any](s []T, n int) []T {
-	if len(s)+n > cap(s) {
-		s = slices.Grow(s, len(s)+n)
+// addEvent counts one event for each of its patient's subjects.
+func (a *accumulator) addEvent(c *concept, e *intake.Event) {
+	a.job.seen |= c.covered
+	a.job.foreign |= c.foreign
+	if c.unit != "" && e.HasValue {
+		a.job.noteUnit(c)
 	}
-	return s[:len(s)+n]
-}
-
-// makeRows gives every patient so far a row. Patients mostly come before all
-// events, so that the rows are allocated once.
-func (a *accumulator) makeRows() {
-	size := len(a.flags) * a.stride
-	if size > cap(a.rows) {
-		rows := huge.Make[byte](max(size, 2*cap(a.rows)))
-		copy(rows, a.rows)
-		a.rows = rows
-	}
-	a.rows = a.rows[:size]
-}
-
-// addPatient adds a patient, even when it returns an error.
-func (a *accumulator) addPatient(p *records.Patient) error {
-	plan, asOf, patient := a.job.plan, a.job.asOf, len(a.flags)
-	a.flags, a.fields = append(a.flags, 0), grow(a.fields, len(plan.fields))
-	values := a.fields[patient*len(plan.fields):]
-	if p.Death != 0 && p.Death.First() < asOf {
-		a.flags[patient] |= died
-	}
-	age := p.Age
-	if plan.age >= 0 && p.Birth.First() > asOf {
-		age = math.NaN()
-		a.flags[patient] |= unborn
-	} else if p.Birth != 0 {
-		age = float64(p.Birth.YearsUntil(asOf))
-	}
-	for i := range plan.fields {
-		switch f := &plan.fields[i]; {
-		case f.field == plan.age:
-			values[i] = age
-		case f.equals != nil:
-			values[i] = f.flag(p.Fields[f.field])
-		default:
-			var ok bool
-			if values[i], ok = table.ParseNumber(p.Fields[f.field]); !ok {
-				return fmt.Errorf("attributes[%q] %w", plan.needs.Fields[f.field], table.ErrNumber)
-			}
-		}
-	}
-	return nil
-}
-
-// addEvent counts one event, after makeRows. Its end is dates.Never while it goes on.
-func (a *accumulator) addEvent(patient int, c *concept, start, end dates.Date) {
-	j, at := a.job, patient*a.stride
-	j.seen |= c.covered
-	j.foreign |= c.foreign
+	end := e.End
 	if !c.lasts {
 		end = 0
 	}
-	if start == 0 && end.First() <= j.asOf {
-		start = end
-	}
-	first := start.First()
-	if first > j.asOf {
-		if c.covered != 0 {
-			a.count(at, int(future))
+	for subject, to := a.subjectsOf(e.Patient); subject < to; subject++ {
+		f, start := a.frameAt(subject), e.Start
+		if start == 0 && end.First() <= f.horizon {
+			start = end
 		}
-		return
-	}
-	if c.covered == 0 {
-		if c.problem != none {
-			a.count(at, int(c.problem))
-			include(a.rows[at+foreignAt:], c.foreign)
+		if !a.admit(subject, f, start, c) || len(c.features) == 0 {
+			continue
 		}
-		return
+		r := on(start)
+		if r.event, r.identity = e, c.identity; start != 0 && end != 0 {
+			r.last = max(r.first, end.Last())
+			r.lastLatest = r.last
+		}
+		a.add(subject, f, c.features, &r)
 	}
-	a.count(at, int(usable))
-	include(a.rows[at+coveredAt:], c.covered)
-	if len(c.features) == 0 {
-		return
-	}
+}
 
-	// The event counts in a window that starts by last, and might belong in
-	// one that starts by latest. An undated event has both at 0, where only a
-	// window over all time starts.
-	last, latest := first, start.Last()
-	doubtful := latest > j.asOf
-	if start != 0 && end != 0 {
-		last = max(first, end.Last())
-		latest = last
-	}
-	missed := false
-	for _, f := range c.features {
-		for i := j.plan.firstCount[f]; i < j.plan.firstCount[f+1]; i++ {
-			if from := j.starts[j.plan.counts[i].window]; from <= last {
-				a.count(at, int(firstCount)+int(i))
-			} else {
-				missed, doubtful = true, doubtful || from <= latest
+func on(day dates.Date) record {
+	return record{first: day.First(), firstLatest: day.Last(), last: day.First(), lastLatest: day.Last()}
+}
+
+// addNote counts a note and what is in it, for each of its patient's subjects.
+func (a *accumulator) addNote(n *intake.Note) {
+	plan := a.job.plan
+	c := concept{covered: plan.ofKind[codes.Text]}
+	a.job.seen |= c.covered
+	var scanner *notes.Scanner
+	var mentions []notes.Mention
+	var bags []notes.Bag
+	r := on(n.Date)
+	for subject, to := a.subjectsOf(n.Patient); subject < to; subject++ {
+		f := a.frameAt(subject)
+		if !a.admit(subject, f, n.Date, &c) {
+			continue
+		}
+		if scanner == nil && plan.scanners.New != nil {
+			scanner = plan.scanners.Get().(*notes.Scanner)
+			mentions, bags = scanner.Scan(n.Text)
+		}
+		r.passed = false
+		a.trail.point(notes.Mention{Set: wholeNote})
+		a.add(subject, f, plan.noteFeatures, &r)
+		for _, b := range bags {
+			a.trail.point(notes.Mention{Set: wholeSentence, Span: b.Sentence, Sentence: b.Sentence})
+			a.add(subject, f, plan.bagFeatures[b.Set:][:1], &r)
+		}
+		for _, m := range mentions {
+			feature := plan.termFeatures[m.Set:][:1]
+			if r.passed = !plan.features[feature[0]].Counts(m.Assertion); !r.passed || a.trail != nil {
+				a.trail.point(m)
+				a.add(subject, f, feature, &r)
 			}
 		}
 	}
-	if start == 0 && missed {
+	if scanner != nil {
+		plan.scanners.Put(scanner)
+	}
+}
+
+// admit reports whether a subject can use a record, and counts it if not.
+func (a *accumulator) admit(subject int32, f *frame, day dates.Date, c *concept) bool {
+	at := int(subject) * a.stride
+	if day.First() > f.horizon {
+		if c.covered != 0 {
+			a.count(at, int(future))
+		}
+		return false
+	}
+	if c.problem != none {
+		a.count(at, int(c.problem))
+		include(a.rows[at+foreignAt:], c.foreign)
+	}
+	if c.covered == 0 {
+		return false
+	}
+	a.count(at, int(usable))
+	include(a.rows[at+coveredAt:], c.covered)
+	return true
+}
+
+// add puts a record into each tally of some features whose window holds it.
+func (a *accumulator) add(subject int32, f *frame, features []int32, r *record) {
+	at, missed, doubtful := int(subject)*a.stride, false, false
+	for _, feature := range features {
+		for _, t := range a.job.plan.tallies[feature] {
+			s := f.spans[t.window]
+			if r.first > s.to {
+				continue
+			}
+			if s.from > r.last {
+				missed, doubtful = true, doubtful || s.from <= r.lastLatest
+				continue
+			}
+			doubtful = doubtful || r.firstLatest > s.to
+			if a.trail != nil {
+				a.trail.add(subject, t.owner, r)
+			}
+			switch {
+			case r.passed:
+			case t.op == countAll || t.op == countDistinct && a.isNew(at+int(t.slot), r.identity):
+				a.count(at, int(firstCounter)+int(t.slot))
+			case t.op != countDistinct && r.event.HasValue:
+				a.results[int(subject)*a.job.plan.results+int(t.slot)].keep(t.op, r)
+			}
+		}
+	}
+	switch {
+	case r.passed:
+	case r.first == 0 && missed:
 		a.count(at, int(undated))
-	} else if doubtful {
+	case doubtful:
 		a.count(at, int(partial))
+	}
+}
+
+func (a *accumulator) isNew(at int, identity uint64) bool {
+	if a.distinct == nil {
+		a.distinct = map[distinctCode]struct{}{}
+	}
+	before := len(a.distinct)
+	a.distinct[distinctCode{at, identity}] = struct{}{}
+	return len(a.distinct) > before
+}
+
+// keep takes the higher of two last results of the same second, so that their
+// order does not matter.
+func (held *result) keep(op op, r *record) {
+	v := result{r.event.Value, 1}
+	if op == keepLast {
+		v.when += int64(r.first)<<20 | int64(r.event.Second)
+	}
+	if v.when > held.when || v.when == held.when && (v.value < held.value) == (op == keepLowest) {
+		*held = v
 	}
 }
 
@@ -197,41 +259,14 @@ func (a *accumulator) carry(at, counter int) {
 		a.carries = map[int]int{}
 	}
 	a.carries[at+counter]++
-	a.flags[at/a.stride] |= carried
+	a.rows[at+carriedAt] = 1
 }
 
-func (a *accumulator) total(patient, counter int) int {
-	at := patient*a.stride + counter
-	n := int(a.rows[at])
-	if a.flags[patient]&carried != 0 {
-		n += a.carries[at] << 8
+func (a *accumulator) total(subject, counter int) int {
+	at := subject * a.stride
+	n := int(a.rows[at+counter])
+	if a.rows[at+carriedAt] != 0 {
+		n += a.carries[at+counter] << 8
 	}
 	return n
-}
-
-// table gives the features of the patients with these ids, the first of whom is
-// number from.
-func (a *accumulator) table(from int, ids []string) *Table {
-	a.makeRows()
-	plan, to := a.job.plan, from+len(ids)
-	t := &Table{IDs: ids, Values: make([]float64, (to-from)*plan.width), Subjects: make([]Subject, to-from)}
-	for patient := from; patient < to; patient++ {
-		values := t.Values[(patient-from)*plan.width:][:plan.width]
-		for i, f := range plan.fields {
-			values[f.column] = a.fields[patient*len(plan.fields)+i]
-		}
-		for i, c := range plan.counts {
-			switch n := a.total(patient, int(firstCount)+i); {
-			case n == 0:
-			case c.kind == recipe.Flag:
-				values[c.column] = 1
-			case c.kind == recipe.LogCount:
-				values[c.column] = math.Log1p(float64(n))
-			default:
-				values[c.column] = float64(n)
-			}
-		}
-		a.judge(&t.Subjects[patient-from], patient, values)
-	}
-	return t
 }

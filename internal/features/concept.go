@@ -1,87 +1,148 @@
 package features
 
 import (
+	"hash/maphash"
 	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/accrual/accrual/internal/codes"
+	"github.com/accrual/accrual/internal/records/intake"
 )
 
-// concept is what an event's codes mean to a plan.
+// concept is what an event's codes and name mean to a plan. It is immutable.
 type concept struct {
-	// features are the matcher's sets that count it.
+	// features are those that count it, in ascending order.
 	features []int32
 	// covered is the data that it supplies. foreign is the data that it is, in
 	// a system that the model does not know.
 	covered, foreign dataSet
-	// problem says why it is unusable, if the model could have wanted it.
+	// problem says why it is not counted, if the model could have wanted it.
 	problem counter
 	// lasts is set when it runs until its end date.
 	lasts bool
+	// identity is the same for events that count as one distinct code.
+	identity uint64
+	unit     string
+	// systems are those in which it has a well-formed code.
+	systems []codes.System
 }
 
-// resolver merges an event's codings into one concept.
-type resolver struct {
-	merged   concept
-	excepted []int32
-	ruledOut bool
-	// moment is set by a coding that is not a medication's.
-	moment bool
-}
+var identitySeed = maphash.MakeSeed()
 
-func (r *resolver) add(p *Plan, code codes.Code) {
-	covered, kind := p.covers[code.System], code.System.Kind()
-	r.moment = r.moment || kind != codes.Medications && !code.System.General()
-	problem := none
-	switch {
-	case covered == 0 && kind != codes.Other && p.ofKind[kind] == 0:
-	case code.Status == codes.NoCode:
-		problem = noCode
-	case code.Status == codes.NoSystem:
-		problem = noSystem
-	case code.Status == codes.Malformed:
-		problem = malformed
-	case covered != 0:
-		r.merged.covered |= covered
-		match := p.matcher.Match(code)
-		r.merged.features, r.excepted = union(r.merged.features, match.In), union(r.excepted, match.Out)
-	case kind != codes.Other:
-		r.merged.foreign |= p.ofKind[kind]
-		problem = uncovered
-	default:
-		problem = unknownSystem
+// resolve merges an event's codings. One usable coding makes the event usable,
+// and one that is excepted or ruled out keeps it from counting.
+func (p *Plan) resolve(source *intake.Concept) *concept {
+	parsed, medication := source.Parse(nil)
+	c := &concept{lasts: source.Kind == codes.Other || medication, unit: plainUnit(source.Unit)}
+	var excepted []int32
+	var identities []string
+	ruledOut := false
+	for _, code := range parsed {
+		covered, kind := p.covers[code.System], code.System.Kind()
+		if code.System.General() && source.Kind != codes.Other {
+			kind = source.Kind
+		}
+		c.lasts, ruledOut = c.lasts && code.System.Lasts(), ruledOut || code.Status == codes.RuledOut
+		if code.Status.WellFormed() {
+			c.systems = append(c.systems, code.System)
+		}
+		problem := none
+		switch {
+		case covered == 0 && kind != codes.Other && p.ofKind[kind] == 0:
+		case code.Status == codes.NoCode:
+			problem = noCode
+		case code.Status == codes.NoSystem:
+			problem = noSystem
+		case code.Status == codes.Malformed:
+			problem = malformed
+		case covered != 0:
+			c.covered |= covered
+			match, identity := p.match(code, source.Name)
+			c.features, excepted = append(c.features, match.In...), append(excepted, match.Out...)
+			if len(match.In) > 0 {
+				identities = append(identities, identity)
+			}
+		case kind != codes.Other:
+			c.foreign |= p.ofKind[kind]
+			problem = uncovered
+		default:
+			problem = unknownSystem
+		}
+		c.problem = max(c.problem, problem)
 	}
-	r.ruledOut = r.ruledOut || code.Status == codes.RuledOut
-	r.merged.problem = max(r.merged.problem, problem)
-}
-
-// concept returns the result. One usable coding makes the event usable, and one
-// that is excepted or ruled out keeps it from counting.
-func (r *resolver) concept() concept {
-	c := r.merged
-	c.lasts = !r.moment
 	if c.covered != 0 {
 		c.foreign, c.problem = 0, none
 	}
-	if r.ruledOut {
-		c.features = nil
-	} else if len(r.excepted) > 0 && len(c.features) > 0 {
-		c.features = slices.DeleteFunc(slices.Clone(c.features), func(f int32) bool {
-			_, found := slices.BinarySearch(r.excepted, f)
-			return found
-		})
+	if identities != nil {
+		c.identity = maphash.String(identitySeed, slices.Min(identities))
 	}
+	c.features = slices.DeleteFunc(c.features, func(f int32) bool {
+		if ruledOut || slices.Contains(excepted, f) {
+			return true
+		}
+		units := p.features[f].Units
+		if units == nil || c.unit == "" || slices.ContainsFunc(units, func(unit string) bool { return plainUnit(unit) == c.unit }) {
+			return false
+		}
+		c.problem = otherUnit
+		return true
+	})
+	for _, f := range c.features {
+		c.features = append(c.features, p.groups[f]...)
+	}
+	slices.Sort(c.features)
+	c.features = slices.Compact(c.features)
 	return c
 }
 
-// union merges sorted lists, and changes neither.
-func union(a, b []int32) []int32 {
-	if len(a) == 0 {
-		return b
+// match also returns what tells the code from others. A name sorts after every code.
+func (p *Plan) match(code codes.Code, name string) (_ codes.Match, identity string) {
+	if code.System == codes.Name {
+		return codes.Match{In: p.names.match(name)}, "\xff" + strings.Join(words(name), " ")
 	}
-	if len(b) == 0 || slices.Equal(a, b) {
-		return a
+	// Each edition of ICD-10 covers that name, which sorts first.
+	return p.matcher.Match(code), string(slices.Min(code.System.Covers())) + " " + string(code.Key)
+}
+
+var unitSpelling = strings.NewReplacer(" ", "", "μ", "u")
+
+func plainUnit(unit string) string {
+	return strings.Clone(unitSpelling.Replace(strings.ToLower(norm.NFKC.String(unit))))
+}
+
+// conceptCache spares messages the resolving of each event. It is bounded, and
+// starts afresh when it is full.
+type conceptCache struct {
+	mu    sync.RWMutex
+	known map[string]*concept
+}
+
+const (
+	cachedConcepts = 1 << 15
+	cachedKeyBytes = 512
+)
+
+func (c *conceptCache) get(key []byte) *concept {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.known[string(key)]
+}
+
+func (c *conceptCache) put(key []byte, value *concept) {
+	if len(key) > cachedKeyBytes {
+		return
 	}
-	both := slices.Concat(a, b)
-	slices.Sort(both)
-	return slices.Compact(both)
+	// A system's name may share the memory of a whole request.
+	for i, system := range value.systems {
+		value.systems[i] = codes.System(strings.Clone(string(system)))
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.known == nil || len(c.known) == cachedConcepts {
+		c.known = map[string]*concept{}
+	}
+	c.known[string(key)] = value
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/accrual/accrual/internal/codes"
+	"github.com/accrual/accrual/internal/recipe"
 )
 
 // dataSet has a bit for each of a plan's requirements. A recipe's limit on
@@ -20,15 +21,23 @@ type requirement struct {
 	systems []string
 }
 
-// require records what a feature with these codes uses. A general system takes
-// the kinds of the systems beside it. Alone it takes its usual kind, or failing
-// that is a requirement of its own.
-func (p *Plan) require(patterns []codes.Pattern) {
+// require records what a feature uses. A general system takes the kinds of the
+// systems beside it. Alone it takes its usual kind, or failing that is a
+// requirement of its own.
+func (p *Plan) require(f *recipe.Feature) {
 	var systems []codes.System
-	for _, pattern := range patterns {
+	for _, pattern := range f.Codes {
 		if !slices.Contains(systems, pattern.System) {
 			systems = append(systems, pattern.System)
 		}
+	}
+	switch {
+	case f.Group != nil:
+		return
+	case f.Names != nil:
+		systems = append(systems, codes.Name)
+	case systems == nil:
+		systems = append(systems, codes.Notes)
 	}
 	var used dataSet
 	for _, system := range systems {
@@ -91,7 +100,12 @@ type Lack struct {
 	Systems []string
 }
 
-func (l Lack) String() string { return l.Kind + " in " + strings.Join(l.Systems, " or ") }
+func (l Lack) String() string {
+	if l.Kind == codes.Text.String() {
+		return l.Kind
+	}
+	return l.Kind + " in " + strings.Join(l.Systems, " or ")
+}
 
 func (r requirement) lack() Lack {
 	if r.kind == codes.Other {
@@ -122,8 +136,12 @@ func (e *LackingError) Error() string {
 
 // Check returns a *LackingError when all that the job has seen wholly lacks a
 // kind of data that the model uses. One patient may simply have none, and is
-// refused only for having it solely in systems that the model does not know.
+// refused only for having it solely in systems that the model does not know. It
+// also refuses results of one feature in two units.
 func (j *Job) Check() error {
+	if j.mixed != nil {
+		return j.mixed
+	}
 	lacking := j.lacking()
 	if j.patients == 1 {
 		lacking &= j.foreign

@@ -18,7 +18,12 @@ const asOf = "2024-02-29"
 
 func newJob(t testing.TB, yaml string, complete ...string) *features.Job {
 	t.Helper()
-	r, err := recipe.Parse("r.yaml", []byte(yaml))
+	return newJobWith(t, yaml, features.Options{CompleteSystems: complete})
+}
+
+func newJobWith(t testing.TB, yaml string, o features.Options) *features.Job {
+	t.Helper()
+	r, err := recipe.Parse("r.yaml", []byte(yaml), readList)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -26,8 +31,8 @@ func newJob(t testing.TB, yaml string, complete ...string) *features.Job {
 	if err != nil {
 		t.Fatal(err)
 	}
-	day, _ := records.ParseDate(asOf)
-	job, err := plan.NewJob(features.Options{AsOf: day, CompleteSystems: complete})
+	o.AsOf, _ = records.ParseDate(asOf)
+	job, err := plan.NewJob(o)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -246,3 +251,5 @@ func TestEventsDoNotAllocate(t *testing.T) {
 		t.Errorf("%v allocations for 2 events, and %v for 200", few, many)
 	}
 }
+
+func readList(name string) ([]byte, error) { return nil, errors.New("no file " + name) }

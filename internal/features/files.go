@@ -2,89 +2,106 @@ package features
 
 import (
 	"context"
+	"errors"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
-	"github.com/accrual/accrual/internal/codes"
 	"github.com/accrual/accrual/internal/recipe"
 	"github.com/accrual/accrual/internal/records"
+	"github.com/accrual/accrual/internal/records/intake"
 )
 
-// Read computes the features of a folder of records or a plan of sites, and
-// emits them in chunks, each the receiver's to keep. Nothing of a folder is
-// emitted unless Check passes. The account comes with an error too, which it
-// may explain.
-func (j *Job) Read(ctx context.Context, in *records.Input, emit func(*Table) error) (*records.Account, error) {
-	if j.plan.subject == recipe.Site {
-		return in.Sites(ctx, j.plan.needs, func(sites []*accrualv1.Site) error { return emit(j.Sites(sites)) })
+// ErrNoVisits refuses an input that would give a model of visits nothing to score.
+var ErrNoVisits = errors.New("the recipe's subject is a visit, and the input has no visits")
+
+// Read computes the features of patient records or a plan of sites, and emits
+// them in chunks, each the receiver's to keep. Nothing of the records is emitted
+// unless Check passes. The account comes with an error too, which it may explain.
+// only is nil for every subject.
+func (j *Job) Read(ctx context.Context, in *records.Input, only *intake.Selection, emit func(*Table) error) (*records.Account, error) {
+	needs := j.plan.needs
+	needs.Only = only
+	switch {
+	case j.plan.subject == recipe.Site:
+		return in.Sites(ctx, needs, func(sites []*accrualv1.Site) error { return emit(j.Sites(sites)) })
+	case j.evidence:
+		// Evidence needs a patient's records together, which messages give.
+		return in.Patients(ctx, needs, func(batch []*accrualv1.Patient, account *records.Account) error {
+			j.complete(account.Systems())
+			t := j.Patients(batch)
+			if err := j.checkInput(account); err != nil {
+				return err
+			}
+			return emit(t)
+		})
 	}
-	sink := &fileSink{accumulator: j.newAccumulator(0), idBounds: []int{0}}
-	account, err := in.Read(ctx, j.plan.needs, sink)
+	sink := &fileSink{accumulator: j.newAccumulator()}
+	account, err := in.Read(ctx, needs, sink)
 	if err != nil {
 		return account, err
 	}
-	j.patients += len(sink.flags)
-	for _, name := range account.Systems() {
-		j.note(codes.System(name))
-	}
-	if err := j.Check(); err != nil {
+	sink.seal()
+	j.patients += len(sink.people)
+	j.complete(account.Systems())
+	if err := j.checkInput(account); err != nil {
 		return account, err
 	}
-	for from, size := 0, records.ChunkRows(j.plan.width); from < len(sink.flags); from += size {
+	for from, size := 0, records.ChunkRows(j.plan.width); from < sink.subjects; from += size {
 		if err := ctx.Err(); err != nil {
 			return account, err
 		}
-		if err := emit(sink.table(from, sink.ids(from, min(from+size, len(sink.flags))))); err != nil {
+		if err := emit(sink.table(from, min(from+size, sink.subjects))); err != nil {
 			return account, err
 		}
 	}
 	return account, nil
 }
 
+func (j *Job) checkInput(account *records.Account) error {
+	if j.plan.subject == recipe.Visit && account.Visits == 0 {
+		return ErrNoVisits
+	}
+	return j.Check()
+}
+
 // fileSink feeds the accumulator from files, resolving each concept once.
 type fileSink struct {
 	accumulator
-	// Patient i's id is idText[idBounds[i]:idBounds[i+1]], which leaves the
-	// garbage collector no pointers to follow.
-	idText   []byte
-	idBounds []int
+	// concepts holds values, not pointers, to keep them together in the cache.
 	concepts []concept
 	// warmth keeps the loads that fetch rows from being optimised away.
 	warmth byte
 }
 
-// Patient takes a patient whose fields the reader has checked.
-func (s *fileSink) Patient(p *records.Patient) {
-	_ = s.addPatient(p)
-	s.idText, s.idBounds = grow(s.idText, len(p.ID)), grow(s.idBounds, 1)
-	copy(s.idText[len(s.idText)-len(p.ID):], p.ID)
-	s.idBounds[len(s.idBounds)-1] = len(s.idText)
+func (s *fileSink) Patient(p *intake.Patient) error { return s.addPatient(s.job.plan, p) }
+
+func (s *fileSink) Visit(v *intake.Visit) error {
+	s.addVisit(v)
+	return nil
 }
 
-func (s *fileSink) ids(from, to int) []string {
-	bounds := s.idBounds[from : to+1]
-	text, ids := string(s.idText[bounds[0]:bounds[to-from]]), make([]string, to-from)
-	for i := range ids {
-		ids[i] = text[bounds[i]-bounds[0] : bounds[i+1]-bounds[0]]
-	}
-	return ids
+func (s *fileSink) Concept(c *intake.Concept) {
+	s.concepts = append(s.concepts, *s.job.plan.resolve(c))
 }
 
-func (s *fileSink) Concept(c records.Concept) {
-	var resolved resolver
-	resolved.add(s.job.plan, c.Parsed)
-	s.concepts = append(s.concepts, resolved.concept())
-}
-
-func (s *fileSink) Events(events []records.Event) {
-	s.makeRows()
+func (s *fileSink) Events(events []intake.Event) error {
+	s.seal()
 	// Touching every row first lets the cache misses overlap.
 	var warmth byte
-	for _, e := range events {
-		row := s.row(int(e.Patient))
-		warmth += row[0] + row[len(row)-1]
+	for i := range events {
+		if from, to := s.subjectsOf(events[i].Patient); from < to {
+			at := int(from) * s.stride
+			warmth += s.rows[at] + s.rows[at+s.stride-1]
+		}
 	}
 	s.warmth = warmth
-	for _, e := range events {
-		s.addEvent(int(e.Patient), &s.concepts[e.Concept], e.Start, e.End)
+	for i := range events {
+		s.addEvent(&s.concepts[events[i].Concept], &events[i])
 	}
+	return nil
+}
+
+func (s *fileSink) Note(n *intake.Note) error {
+	s.seal()
+	s.addNote(n)
+	return nil
 }

@@ -45,7 +45,7 @@ func (r *results) add(t *features.Table) error {
 // throughMessages reads as a remote call does, with every batch on the wire.
 func throughMessages(t *testing.T, yaml string, in *records.Input) (got results, refused bool) {
 	t.Helper()
-	r, _ := recipe.Parse("r.yaml", []byte(yaml))
+	r, _ := recipe.Parse("r.yaml", []byte(yaml), readList)
 	plan, _ := features.Compile(r)
 	var job *features.Job
 	_, err := in.Patients(t.Context(), plan.Needs(), func(batch []*accrualv1.Patient, account *records.Account) error {
@@ -119,7 +119,7 @@ func TestFilesAndMessagesAgreeInAnyOrder(t *testing.T) {
 		header := []string{"patient_id;system;code;date;end_date;ongoing"}
 
 		var want results
-		_, err := newJob(t, yaml).Read(t.Context(), folder(t, dir, patients, slices.Concat(header, events)), want.add)
+		_, err := newJob(t, yaml).Read(t.Context(), folder(t, dir, patients, slices.Concat(header, events)), nil, want.add)
 		if err != nil && !strings.Contains(err.Error(), "--complete-systems") || err == nil && len(want) != n {
 			t.Fatalf("seed %d: %d patients, %v", seed, len(want), err)
 		}
@@ -159,7 +159,7 @@ func TestWindowedCountsAgreeWithAPlainCount(t *testing.T) {
 		}
 	}
 	var got []float64
-	_, err := newJob(t, yaml).Read(t.Context(), folder(t, t.TempDir(), patients, events), func(table *features.Table) error {
+	_, err := newJob(t, yaml).Read(t.Context(), folder(t, t.TempDir(), patients, events), nil, func(table *features.Table) error {
 		got = append(got, table.Values...)
 		return nil
 	})

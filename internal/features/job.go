@@ -3,7 +3,6 @@ package features
 import (
 	"fmt"
 
-	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/codes"
 	"github.com/accrual/accrual/internal/dates"
 	"github.com/accrual/accrual/internal/records"
@@ -11,47 +10,31 @@ import (
 
 // Options hold for a whole job.
 type Options struct {
-	// AsOf is the date at which records are read. Zero is today.
+	// AsOf is the date at which records are read, unless a patient has its own.
+	// Zero is today.
 	AsOf records.Date
 	// CompleteSystems are sent in full, so that having no such code is a fact.
 	CompleteSystems []string
+	// Evidence keeps the records behind each feature.
+	Evidence bool
 }
 
 // Job is one request, stream or file. It is for one goroutine at a time.
 type Job struct {
-	plan *Plan
-	asOf dates.Date
-	// starts holds the first day of each of the plan's windows.
-	starts []dates.Date
+	plan     *Plan
+	evidence bool
+	// frames holds the one of the job's as-of date.
+	frames [1]frame
 
 	patients int
 	// seen is the data that has come in a system that the model knows, and
 	// foreign that which has come in another.
 	seen, foreign dataSet
 	found         map[codes.System]bool
-}
-
-// Table is the features of some subjects.
-type Table struct {
-	IDs []string
-	// Values is row-major in the order of the recipe's Columns. NaN is missing,
-	// as is the whole row of a subject with an error.
-	Values []float64
-	// Exposure holds each site's months, or NaN. It is nil for patients.
-	Exposure []float64
-	Subjects []Subject
-}
-
-// Subject is what is known of one row besides its numbers. It holds no
-// identifier, code or date.
-type Subject struct {
-	// Err is a fault in the subject's message.
-	Err error
-	// Excluded is a patient who died before the as-of date.
-	Excluded bool
-	// Incomplete is a record that must get no negative decision.
-	Incomplete bool
-	Warnings   []*accrualv1.Warning
+	// units holds the first unit of each feature that names none, and mixed the
+	// error once one has had a second.
+	units map[int32]string
+	mixed error
 }
 
 // NewJob starts a job.
@@ -62,19 +45,39 @@ func (p *Plan) NewJob(o Options) (*Job, error) {
 	if o.AsOf.Partial() {
 		return nil, fmt.Errorf("the as-of date %s is not a whole day: write it as YYYY-MM-DD", o.AsOf)
 	}
-	j := &Job{plan: p, asOf: o.AsOf, starts: make([]dates.Date, len(p.windows))}
-	for i, w := range p.windows {
-		j.starts[i] = w.Start(o.AsOf)
-	}
-	// Any text is accepted, since a file's account lists whatever the file has.
-	// A misspelt system satisfies nothing, so the input is still refused.
-	for _, name := range o.CompleteSystems {
-		system := codes.ParseSystem(name)
-		j.seen |= p.covers[system]
-		j.note(system)
-	}
+	j := &Job{plan: p, evidence: o.Evidence, frames: [1]frame{p.frame(o.AsOf, dates.Never)}}
+	j.complete(o.CompleteSystems)
 	return j, nil
 }
 
+// complete accepts any text, since a file's account lists whatever the file has.
+// A misspelt system satisfies nothing, so the input is still refused.
+func (j *Job) complete(systems []string) {
+	for _, name := range systems {
+		system := codes.ParseSystem(name)
+		j.seen |= j.plan.covers[system]
+		j.note(system)
+	}
+}
+
 // AsOf returns the job's as-of date.
-func (j *Job) AsOf() records.Date { return j.asOf }
+func (j *Job) AsOf() records.Date { return j.frames[0].asOf }
+
+// noteUnit keeps results in two units from being taken for one scale.
+func (j *Job) noteUnit(c *concept) {
+	for _, feature := range c.features {
+		f := &j.plan.features[feature]
+		if f.Units != nil || !f.Value.IsResult() || j.mixed != nil {
+			continue
+		}
+		if j.units == nil {
+			j.units = map[int32]string{}
+		}
+		if first, ok := j.units[feature]; !ok {
+			j.units[feature] = c.unit
+		} else if first != c.unit {
+			j.mixed = fmt.Errorf("feature %s has results in %.20q and in %.20q: list the spellings of the one that it reads under its units",
+				f.Name, min(first, c.unit), max(first, c.unit))
+		}
+	}
+}

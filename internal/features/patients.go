@@ -11,45 +11,80 @@ import (
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/codes"
 	"github.com/accrual/accrual/internal/dates"
+	"github.com/accrual/accrual/internal/notes"
 	"github.com/accrual/accrual/internal/recipe"
-	"github.com/accrual/accrual/internal/records"
+	"github.com/accrual/accrual/internal/records/intake"
 	"github.com/accrual/accrual/internal/suggest"
 )
 
-// Patients computes one row for each message, whatever its id. It may be called
-// again with more of a stream.
-func (j *Job) Patients(patients []*accrualv1.Patient) *Table {
-	if j.plan.subject != recipe.Patient {
+// maxPairs bounds a patient's visits times records, since each record is tried
+// against each visit.
+const maxPairs = 1 << 28
+
+// Patients computes one row for each message, whatever its id, or in a plan for
+// visits one for each of its visits, by date. It may be called again with more of
+// a stream.
+func (j *Job) Patients(patients []*accrualv1.Patient) *Table { return j.Messages(patients, nil) }
+
+// Origin is what reading a patient from another format found.
+type Origin struct {
+	// Err takes the place of the patient's features.
+	Err      error
+	Warnings []*accrualv1.Warning
+}
+
+// Messages is Patients with an origin for each, or for none.
+func (j *Job) Messages(patients []*accrualv1.Patient, origins []Origin) *Table {
+	if j.plan.subject == recipe.Site {
 		return refuseAll(j.plan, patients, "patients")
 	}
-	a := j.newAccumulator(len(patients))
-	p := records.Patient{Fields: make([]string, len(j.plan.needs.Fields))}
-	ids, faults := make([]string, len(patients)), make([]error, len(patients))
+	a := j.newAccumulator()
+	a.people = make([]person, 0, len(patients))
+	if j.evidence {
+		a.trail = &trail{clues: map[[2]int32]*clues{}}
+	}
+	p := intake.Patient{Fields: make([]string, len(j.plan.needs.Fields))}
+	faults := make([]error, len(patients))
 	// Every step runs, so that a faulty patient still has a row and still shows
 	// which systems the caller sends.
 	for i, m := range patients {
-		ids[i], faults[i] = m.GetId(), cmp.Or(j.plan.readFacts(m, &p), a.addPatient(&p))
+		faults[i] = cmp.Or(j.plan.readFacts(m, &p), a.addPatient(j.plan, &p), a.addVisits(int32(i), m))
+		if origins != nil && origins[i].Err != nil {
+			faults[i] = origins[i].Err
+		}
+		// An error needs a subject to go with.
+		if faults[i] != nil && j.plan.subject == recipe.Visit && len(m.GetVisits()) == 0 {
+			a.addVisit(&intake.Visit{Patient: int32(i)})
+		}
 	}
-	a.makeRows()
+	a.seal()
 	for i, m := range patients {
-		faults[i] = cmp.Or(faults[i], a.addEvents(i, m.GetEvents()))
+		if len(m.GetVisits())*(len(m.GetEvents())+len(m.GetNotes())) > maxPairs && j.plan.subject == recipe.Visit {
+			faults[i] = fmt.Errorf("visits times records is over %d: send fewer visits at a time", maxPairs)
+			continue
+		}
+		faults[i] = cmp.Or(faults[i], a.addEvents(int32(i), m.GetEvents()), a.addNotes(int32(i), m.GetNotes()))
 	}
-	t := a.table(0, ids)
+	t := a.table(0, a.subjects)
 	for i, err := range faults {
-		if err != nil {
-			t.fail(j.plan, i, err)
-		} else {
+		if err == nil {
 			j.patients++
+		}
+		for subject, to := a.subjectsOf(int32(i)); subject < to; subject++ {
+			s := &t.Subjects[subject]
+			if err != nil {
+				t.fail(j.plan, int(subject), err)
+				continue
+			}
+			if origins != nil {
+				s.Warnings = append(s.Warnings, origins[i].Warnings...)
+			}
+			if j.evidence && !s.Excluded && s.Err == nil {
+				s.Evidence = a.trail.evidence(j.plan, subject, patients[i])
+			}
 		}
 	}
 	return t
-}
-
-func (t *Table) fail(p *Plan, subject int, err error) {
-	t.Subjects[subject] = Subject{Err: err}
-	for i := range p.width {
-		t.Values[subject*p.width+i] = math.NaN()
-	}
 }
 
 // refuseAll answers for subjects of a kind that the plan does not read.
@@ -72,9 +107,12 @@ func parseDate(text string) (dates.Date, bool) {
 	return d, d != 0 || text == ""
 }
 
-func (p *Plan) readFacts(m *accrualv1.Patient, out *records.Patient) (err error) {
+func (p *Plan) readFacts(m *accrualv1.Patient, out *intake.Patient) (err error) {
 	var ok bool
-	out.Age = math.NaN()
+	out.ID, out.Age, out.Deceased = append(out.ID[:0], m.GetId()...), math.NaN(), m.GetDeceased()
+	if out.AsOf, ok = parseDate(m.GetAsOf()); !ok || out.AsOf.Partial() {
+		return errors.New("as_of is not a day: write it as YYYY-MM-DD, or leave it empty")
+	}
 	if out.Birth, ok = parseDate(m.GetBirthDate()); !ok {
 		return fmt.Errorf("birth_date %w", errDate)
 	}
@@ -82,8 +120,8 @@ func (p *Plan) readFacts(m *accrualv1.Patient, out *records.Patient) (err error)
 		return fmt.Errorf("death_date %w", errDate)
 	}
 	if m != nil && m.Age != nil && out.Birth == 0 {
-		if out.Age = m.GetAge(); !records.ValidAge(out.Age) {
-			return fmt.Errorf("age %w", records.ErrAge)
+		if out.Age = m.GetAge(); !intake.ValidAge(out.Age) {
+			return fmt.Errorf("age %w", intake.ErrAge)
 		}
 	}
 	for i, name := range p.needs.Fields {
@@ -104,50 +142,103 @@ func (p *Plan) readFacts(m *accrualv1.Patient, out *records.Patient) (err error)
 	return nil
 }
 
-// maxCodings bounds an event's other codings, each of which is merged with the rest.
-const maxCodings = 64
-
-// addEvents adds a message's events, and returns the first fault among them.
-func (a *accumulator) addEvents(patient int, events []*accrualv1.Event) (fault error) {
-	j := a.job
-	if len(j.plan.counts) == 0 {
+func (a *accumulator) addVisits(patient int32, m *accrualv1.Patient) (fault error) {
+	if a.job.plan.subject != recipe.Visit {
 		return nil
 	}
-	var buf [32]byte
-	for i, e := range events {
-		var r resolver
-		add := func(system, text string) {
-			code := codes.Parse(buf[:], system, text)
-			r.add(j.plan, code)
-			if j.seen |= r.merged.covered; code.Status.WellFormed() {
-				j.note(code.System)
+	for i, v := range m.GetVisits() {
+		date, ok := parseDate(v.GetDate())
+		if !ok && fault == nil {
+			fault = fmt.Errorf("visits[%d].date %w", i, errDate)
+		}
+		a.addVisit(&intake.Visit{Patient: patient, ID: []byte(v.GetId()), Date: date})
+	}
+	return fault
+}
+
+// addEvents adds a message's events, and returns the first fault among them.
+func (a *accumulator) addEvents(patient int32, events []*accrualv1.Event) (fault error) {
+	j := a.job
+	if len(j.plan.columns) == 0 {
+		return nil
+	}
+	var buffer [256]byte
+	a.trail.point(notes.Mention{Set: wholeEvent})
+	for i, m := range events {
+		if len(m.GetAlsoCoded()) >= intake.MaxCodings || uint32(m.GetKind()) > uint32(codes.Laboratory) {
+			fault = cmp.Or(fault, fmt.Errorf("events[%d] has more than %d codings in also_coded, or an unknown kind", i, intake.MaxCodings-1))
+			continue
+		}
+		c := j.plan.conceptOf(m, buffer[:0])
+		if j.seen |= c.covered; j.lacking() != 0 {
+			for _, system := range c.systems {
+				j.note(system)
 			}
 		}
-		add(e.GetSystem(), e.GetCode())
-		others := e.GetAlsoCoded()
-		for _, other := range others[:min(len(others), maxCodings)] {
-			add(other.GetSystem(), other.GetCode())
+		start, startOK := parseDate(m.GetDate())
+		end, endOK := parseDate(m.GetEndDate())
+		e := intake.Event{Patient: patient, Start: start, End: end}
+		if end == 0 && m.GetOngoing() {
+			e.End = dates.Never
 		}
-		c := r.concept()
-		start, startOK := parseDate(e.GetDate())
-		end, endOK := parseDate(e.GetEndDate())
+		if j.plan.needs.Values && m != nil && m.Value != nil && !math.IsNaN(m.GetValue()) {
+			e.HasValue, e.Value, e.Second = true, m.GetValue(), dates.Clock(m.GetDate())
+		}
 		switch {
 		case fault != nil:
-		case len(others) > maxCodings:
-			fault = fmt.Errorf("events[%d].also_coded has more than %d codings", i, maxCodings)
 		case !startOK:
 			fault = fmt.Errorf("events[%d].date %w", i, errDate)
 		case !endOK:
 			fault = fmt.Errorf("events[%d].end_date %w", i, errDate)
-		case c.lasts && records.EndsEarly(start, end):
-			fault = fmt.Errorf("events[%d].end_date %w", i, records.ErrEnd)
-		case end == 0 && e.GetOngoing():
-			a.addEvent(patient, &c, start, dates.Never)
+		case c.lasts && intake.EndsEarly(start, end):
+			fault = fmt.Errorf("events[%d].end_date %w", i, intake.ErrEnd)
+		case math.IsInf(e.Value, 0):
+			fault = fmt.Errorf("events[%d].value is infinite", i)
 		default:
-			a.addEvent(patient, &c, start, end)
+			if a.trail != nil {
+				a.trail.index = int32(i)
+			}
+			a.addEvent(c, &e)
 		}
 	}
 	return fault
+}
+
+// conceptOf uses key as scratch memory. EventKind is numbered as codes.Kind is.
+func (p *Plan) conceptOf(m *accrualv1.Event, key []byte) *concept {
+	key = intake.AppendKey(append(key, byte(m.GetKind())), m.GetName(), m.GetUnit(), m.GetSystem(), m.GetCode())
+	for _, other := range m.GetAlsoCoded() {
+		key = intake.AppendKey(key, other.GetSystem(), other.GetCode())
+	}
+	if c := p.concepts.get(key); c != nil {
+		return c
+	}
+	source := intake.Concept{Codings: []intake.Coding{{System: m.GetSystem(), Code: m.GetCode()}}, Name: m.GetName(), Unit: m.GetUnit(), Kind: codes.Kind(m.GetKind())}
+	for _, other := range m.GetAlsoCoded() {
+		source.Codings = append(source.Codings, intake.Coding{System: other.GetSystem(), Code: other.GetCode()})
+	}
+	c := p.resolve(&source)
+	p.concepts.put(key, c)
+	return c
+}
+
+func (a *accumulator) addNotes(patient int32, messages []*accrualv1.Note) error {
+	if a.job.plan.ofKind[codes.Text] == 0 {
+		return nil
+	}
+	n := intake.Note{Patient: patient}
+	for i, m := range messages {
+		var ok bool
+		if n.Date, ok = parseDate(m.GetDate()); !ok {
+			return fmt.Errorf("notes[%d].date %w", i, errDate)
+		}
+		if a.trail != nil {
+			a.trail.index = int32(i)
+		}
+		n.Text = append(n.Text[:0], m.GetText()...)
+		a.addNote(&n)
+	}
+	return nil
 }
 
 // absent is the error for a key that a message lacks.

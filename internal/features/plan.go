@@ -1,26 +1,29 @@
-// Package features turns patients and sites into a matrix, as a recipe says.
-// Messages and files feed one accumulator that takes events in any order, so
-// the same record gives the same numbers however it arrives.
+// Package features turns patients, visits and sites into a matrix, as a recipe
+// says. Messages and files feed one accumulator that takes records in any order,
+// so the same record gives the same numbers however it arrives.
 package features
 
 import (
 	"fmt"
 	"slices"
-	"strings"
-
-	"golang.org/x/text/unicode/norm"
+	"sync"
 
 	"github.com/accrual/accrual/internal/codes"
 	"github.com/accrual/accrual/internal/dates"
+	"github.com/accrual/accrual/internal/notes"
 	"github.com/accrual/accrual/internal/recipe"
 	"github.com/accrual/accrual/internal/records"
 )
 
-// Plan is a recipe's features, compiled. It is immutable and may be shared.
+// Plan is a recipe's features, compiled. It may be shared.
 type Plan struct {
 	subject recipe.Subject
-	width   int
-	needs   records.Needs
+	// features are the recipe's, and then its cohort's.
+	features []recipe.Feature
+	cohort   []recipe.Condition
+	// width is the recipe's columns. A column for each condition follows them.
+	width int
+	needs records.Needs
 
 	fields []fieldColumn
 	// age is the position of age in needs.Fields, or -1.
@@ -28,85 +31,168 @@ type Plan struct {
 	// missingValue is the message for an empty number other than age.
 	missingValue string
 
-	// counts are the columns that count events. Those of the matcher's set i
-	// are counts[firstCount[i]:firstCount[i+1]].
-	counts     []countColumn
-	firstCount []int32
-	windows    []dates.Window
-	matcher    *codes.Matcher
+	// tallies holds, for each feature, what a record that it matches adds to.
+	tallies [][]tally
+	columns []tallyColumn
+	// counters and results are how many of each a subject has.
+	counters, results int
+	windows           []window
+
+	matcher *codes.Matcher
+	names   nameMatcher
+	// groups lists, for each feature, the groups that take in its events.
+	groups   [][]int32
+	concepts conceptCache
+
+	// termFeatures and bagFeatures give the feature of each of the text's sets.
+	termFeatures, bagFeatures, noteFeatures []int32
+	// scanners holds *notes.Scanner, and has no New unless a feature has sets.
+	scanners sync.Pool
 
 	// required is the data that the features use, and covers the part of it that
 	// each system supplies.
 	required []requirement
 	covers   map[codes.System]dataSet
 	// ofKind gives the requirement for each kind that the features use.
-	ofKind [codes.Laboratory + 1]dataSet
+	ofKind [codes.Text + 1]dataSet
 }
 
-// fieldColumn is a column that reads the field needs.Fields[field].
-type fieldColumn struct {
-	column, field int
-	// equals is nil for a number.
-	equals []string
+type window struct{ back, ahead dates.Window }
+
+// tally is a sum over one window.
+type tally struct {
+	// window is a position in Plan.windows, and slot one among a subject's
+	// counters or results.
+	window, slot int32
+	// owner is the feature whose column it serves.
+	owner int32
+	op    op
 }
 
-type countColumn struct {
-	column int32
-	// window is a position in Plan.windows.
-	window int32
-	kind   recipe.Kind
+type op uint8
+
+const (
+	countAll op = iota
+	countDistinct
+	keepLast
+	keepLowest
+	keepHighest
+)
+
+var ops = map[recipe.Value]op{recipe.DistinctCodes: countDistinct, recipe.Last: keepLast, recipe.Lowest: keepLowest, recipe.Highest: keepHighest}
+
+// tallyColumn is a column that reads n slots in a row.
+type tallyColumn struct {
+	column, slot, n int
+	result, log     bool
+	// flags counts the slots that are not 0.
+	flags bool
 }
 
-// Compile prepares the features of a recipe for patients or sites.
-func Compile(r *recipe.Recipe) (*Plan, error) {
-	if r.Subject != recipe.Patient && r.Subject != recipe.Site {
+// Compile prepares the features of a recipe for patients, visits or sites.
+func Compile(r *recipe.Recipe) (_ *Plan, err error) {
+	if r.Subject == recipe.Row {
 		return nil, fmt.Errorf("a recipe of subject %s has no features to compute: its input is a ready table", r.Subject)
 	}
-	p := &Plan{subject: r.Subject, firstCount: []int32{0}, covers: map[codes.System]dataSet{}}
-	var sets []codes.Set
-	fields, windows := map[string]int{}, map[dates.Window]int{}
-	numbers := map[string]int{}
-	for _, f := range r.Features {
-		if f.Field != "" {
-			column := fieldColumn{column: p.width, field: position(fields, &p.needs.Fields, f.Field)}
-			for _, text := range f.Equals {
-				column.equals = append(column.equals, plainText(text))
-			}
-			if column.equals == nil {
-				position(numbers, &p.needs.Numbers, f.Field)
-			}
-			p.fields = append(p.fields, column)
-			p.width++
-			continue
-		}
-		for i, c := range f.Columns() {
-			var window dates.Window
-			if len(f.Windows) > 0 {
-				window = f.Windows[i]
-			}
-			p.counts = append(p.counts, countColumn{int32(p.width), int32(position(windows, &p.windows, window)), c.Kind})
-			p.width++
-		}
-		p.firstCount = append(p.firstCount, int32(len(p.counts)))
-		sets = append(sets, codes.Set{Codes: f.Codes, Except: f.Except})
-		p.require(f.Codes)
+	p := &Plan{subject: r.Subject, features: slices.Clone(r.Features), cohort: r.Cohort, width: len(r.Columns()), covers: map[codes.System]dataSet{}}
+	for _, c := range r.Cohort {
+		p.features = append(p.features, c.Feature)
 	}
+	p.needs.Visits = r.Subject == recipe.Visit
+	p.layOut()
 	if len(p.needs.Systems) > recipe.MaxSystems {
 		return nil, fmt.Errorf("the features use more than %d code systems", recipe.MaxSystems)
 	}
 	slices.Sort(p.needs.Systems)
 	p.age = -1
-	if r.Subject == recipe.Patient {
+	if r.Subject != recipe.Site {
 		p.age = slices.Index(p.needs.Fields, recipe.Age)
 	}
 	p.missingValue = missingValueMessage(slices.DeleteFunc(slices.Clone(p.needs.Numbers), func(name string) bool {
 		return p.age >= 0 && name == recipe.Age
 	}))
-	var err error
+
+	sets := make([]codes.Set, len(p.features))
+	for i, f := range p.features {
+		sets[i] = codes.Set{Codes: f.Codes, Except: f.Except}
+		p.names.add(int32(i), f.Names)
+	}
 	if p.matcher, err = codes.NewMatcher(sets); err != nil {
 		return nil, err
 	}
-	return p, nil
+	return p, p.compileText(r.Notes)
+}
+
+// layOut gives every column its source.
+func (p *Plan) layOut() {
+	p.tallies, p.groups = make([][]tally, len(p.features)), make([][]int32, len(p.features))
+	fields, numbers, windows := map[string]int{}, map[string]int{}, map[window]int{}
+	column := 0
+	for i, f := range p.features {
+		if f.Field != "" {
+			c := fieldColumn{column: column, field: position(fields, &p.needs.Fields, f.Field)}
+			for _, text := range f.Equals {
+				c.equals = append(c.equals, plainText(text))
+			}
+			if c.equals == nil {
+				position(numbers, &p.needs.Numbers, f.Field)
+			}
+			p.fields = append(p.fields, c)
+			column++
+			continue
+		}
+		p.require(&f)
+		// Distinct features need a counter for each member. Any other group is a
+		// feature that matches what its members do.
+		sources := []int{i}
+		if f.Value == recipe.DistinctFeatures {
+			sources = f.Group
+		} else {
+			for _, member := range f.Group {
+				p.groups[member] = append(p.groups[member], int32(i))
+			}
+		}
+		slots := &p.counters
+		if f.Value.IsResult() {
+			slots, p.needs.Values = &p.results, true
+		}
+		for k := range max(1, len(f.Windows)) {
+			w := window{ahead: f.LookAhead}
+			if len(f.Windows) > 0 {
+				w.back = f.Windows[k]
+			}
+			p.columns = append(p.columns, tallyColumn{
+				column: column, slot: *slots, n: len(sources), result: f.Value.IsResult(),
+				log: f.Value == recipe.ValueLogCount, flags: f.Value == recipe.Present || f.Value == recipe.DistinctFeatures,
+			})
+			column++
+			for _, source := range sources {
+				p.tallies[source] = append(p.tallies[source], tally{int32(position(windows, &p.windows, w)), int32(*slots), int32(i), ops[f.Value]})
+				*slots++
+			}
+		}
+	}
+}
+
+func (p *Plan) compileText(o notes.Options) error {
+	var terms []notes.TermSet
+	var bags []notes.BagSet
+	for i, f := range p.features {
+		switch {
+		case f.Terms.Terms != nil:
+			terms, p.termFeatures = append(terms, f.Terms), append(p.termFeatures, int32(i))
+		case f.Bags != nil:
+			bags, p.bagFeatures = append(bags, notes.BagSet{Bags: f.Bags}), append(p.bagFeatures, int32(i))
+		case f.AllNotes:
+			p.noteFeatures = append(p.noteFeatures, int32(i))
+		}
+	}
+	if terms == nil && bags == nil {
+		return nil
+	}
+	matcher, err := notes.Compile(o, terms, bags)
+	p.scanners.New = func() any { return matcher.NewScanner() }
+	return err
 }
 
 // position returns where value lies in list, appending it if it is new.
@@ -119,29 +205,5 @@ func position[T comparable](index map[T]int, list *[]T, value T) int {
 	return i
 }
 
-// Needs tells what the features read.
-func (p *Plan) Needs() records.Needs {
-	return records.Needs{Fields: slices.Clone(p.needs.Fields), Numbers: slices.Clone(p.needs.Numbers), Systems: slices.Clone(p.needs.Systems)}
-}
-
-// plainText prepares text for equals. It gives accents and wide letters one
-// form, and drops spaces around, a closing point, and the .0 that a whole
-// number gains when its column passes through floating point.
-func plainText(text string) string {
-	text = strings.TrimSuffix(strings.TrimSpace(norm.NFKC.String(text)), ".")
-	if whole, ok := strings.CutSuffix(text, ".0"); ok && whole != "" && strings.Trim(whole, "-0123456789") == "" {
-		return whole
-	}
-	return text
-}
-
-// flag is 1 when text is one of those that the column asks for.
-func (c *fieldColumn) flag(text string) float64 {
-	text = plainText(text)
-	for _, want := range c.equals {
-		if strings.EqualFold(text, want) {
-			return 1
-		}
-	}
-	return 0
-}
+// Needs tells what the features read. Its slices must not be changed.
+func (p *Plan) Needs() records.Needs { return p.needs }

@@ -49,7 +49,7 @@ func (m *Model) Order(names []string) ([]int, error) {
 	for i, name := range names {
 		column, ok := m.position[name]
 		if !ok {
-			return nil, fault.Invalid.Errorf("model %s has no feature %q%s", m.Ref.GetName(), name, suggest.Hint(name, m.Columns))
+			return nil, fault.Invalid.Errorf("model %s has no feature %.200q%s", m.Ref.GetName(), name, suggest.Hint(name, m.Columns))
 		}
 		if order[column] >= 0 {
 			return nil, fault.Invalid.Errorf("feature %q is given twice", name)

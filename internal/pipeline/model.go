@@ -13,8 +13,7 @@ import (
 	"github.com/accrual/accrual/internal/recipe"
 )
 
-// defaultExposure is the column of a ready table that scales a count model
-// whose recipe names none.
+// defaultExposure names the exposure of a count model whose recipe names none.
 const defaultExposure = "exposure"
 
 // Model is a loaded model. It is immutable and safe for concurrent use.
@@ -26,6 +25,8 @@ type Model struct {
 	// Columns are the features of a row, in order.
 	Columns []string
 	Outputs []string
+	// Labels holds the text categories of the Columns that have them.
+	Labels map[int][]string
 	// Unnamed tells that Columns are f0, f1, … for want of names in the file.
 	Unnamed bool
 	// Exposure names the exposure that travels beside a row. It is empty when
@@ -45,6 +46,7 @@ func Load(ctx context.Context, b *bundle.Bundle, loader Loader) (_ *Model, err e
 		Recipe:   r,
 		Ref:      &accrualv1.ModelRef{Name: r.Name, Version: r.Version, Digest: b.Digest},
 		position: map[string]int{},
+		Labels:   map[int][]string{},
 	}
 	defer func() {
 		if err != nil {

@@ -2,9 +2,12 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/accrual/accrual/internal/numeric"
 	"github.com/accrual/accrual/internal/records"
@@ -13,13 +16,21 @@ import (
 // referenceTolerance is a share of the author's score, or of 1 if that is more.
 const referenceTolerance = 1e-5
 
+var quoted = regexp.MustCompile(`"(\\.|[^"])*"`)
+
 // checkReference scores a ready table and compares the author's scores in it.
 func (m *Model) checkReference(ctx context.Context, name string, data []byte) error {
 	spec := RowSpec(m.Summary())
 	spec.Columns = slices.Concat(m.Columns, m.Outputs)
 	rows, err := records.ReadRows(name, data, spec)
 	if err != nil {
-		return err
+		// This error is logged, and the table may be patients' rows.
+		return errors.New(quoted.ReplaceAllStringFunc(err.Error(), func(text string) string {
+			if name, _ := strconv.Unquote(text); slices.Contains(spec.Columns, name) {
+				return text
+			}
+			return "…"
+		}))
 	}
 	if len(rows.IDs) == 0 {
 		return fmt.Errorf("%s: the reference table has no rows", name)

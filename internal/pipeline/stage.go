@@ -184,6 +184,9 @@ func (m *Model) bindCategories(s *stage, i int, name string) error {
 	if s.sources[i] < 0 || m.Plan != nil && len(column.GetLabels()) > 0 {
 		return fmt.Errorf("the file was fitted on categories of %q, and the recipe gives a number", name)
 	}
+	if len(column.GetLabels()) > 0 {
+		m.Labels[s.sources[i]] = column.GetLabels()
+	}
 	positions := map[float32]int{}
 	for position := range column.GetLabels() {
 		positions[float32(position)] = position

@@ -8,6 +8,7 @@ import (
 
 var subjects = map[recipe.Subject]accrualv1.Subject{
 	recipe.Patient: accrualv1.Subject_SUBJECT_PATIENT,
+	recipe.Visit:   accrualv1.Subject_SUBJECT_VISIT,
 	recipe.Site:    accrualv1.Subject_SUBJECT_SITE,
 	recipe.Row:     accrualv1.Subject_SUBJECT_ROW,
 }
@@ -26,16 +27,11 @@ func (m *Model) Summary() *accrualv1.Model {
 		Ready:            m.Ready(),
 		UnnamedFeatures:  m.Unnamed,
 	}
-	for _, name := range m.Columns {
-		out.Features = append(out.Features, &accrualv1.Feature{Name: name})
+	for i, name := range m.Columns {
+		out.Features = append(out.Features, &accrualv1.Feature{Name: name, Labels: m.Labels[i]})
 	}
 	for _, s := range m.stages {
 		out.Stages = append(out.Stages, &accrualv1.Stage{Name: s.Name, Plugin: s.Plugin, Engine: s.info.GetEngine(), Details: s.info.GetDetails()})
-		for i, source := range s.sources {
-			if labels := s.info.GetColumns()[i].GetLabels(); source >= 0 && labels != nil {
-				out.Features[source].Labels = labels
-			}
-		}
 	}
 	if m.Recipe.Cutoff != nil {
 		out.Cutoff = m.Recipe.Cutoff.Score
@@ -43,6 +39,7 @@ func (m *Model) Summary() *accrualv1.Model {
 	if m.Plan != nil {
 		needs := m.Plan.Needs()
 		out.Systems, out.Fields, out.NumberFields = needs.Systems, needs.Fields, needs.Numbers
+		out.ReadsValues, out.ReadsVisits = needs.Values, needs.Visits
 	}
 	return out
 }
@@ -66,5 +63,5 @@ func RowSpec(m *accrualv1.Model) records.RowSpec {
 
 // Needs tells what to read of records for a model, local or remote.
 func Needs(m *accrualv1.Model) records.Needs {
-	return records.Needs{Fields: m.GetFields(), Numbers: m.GetNumberFields(), Systems: m.GetSystems()}
+	return records.Needs{Fields: m.GetFields(), Numbers: m.GetNumberFields(), Systems: m.GetSystems(), Values: m.GetReadsValues(), Visits: m.GetReadsVisits()}
 }

@@ -6,12 +6,20 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/accrual/accrual/internal/codes"
 	"github.com/accrual/accrual/internal/suggest"
 )
 
 // decoder reads typed values from nodes and keeps the first fault. Its methods
 // give the zero value for a nil node, which is an absent key.
-type decoder struct{ err error }
+type decoder struct {
+	err  error
+	read ReadFile
+	// hierarchies holds those that the recipe loads.
+	hierarchies codes.Hierarchies
+	// entries counts the codes and terms so far.
+	entries int
+}
 
 func (d *decoder) fail(n *node, format string, args ...any) {
 	if d.err == nil {

@@ -1,12 +1,14 @@
 package recipe
 
 import (
+	"cmp"
+	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/accrual/accrual/internal/codes"
 	"github.com/accrual/accrual/internal/dates"
-	"github.com/accrual/accrual/internal/suggest"
 )
 
 // The fields with a meaning of their own. Any other is an attribute or covariate.
@@ -23,18 +25,21 @@ const (
 	MaxColumns = 10_000
 	// MaxSystems bounds the code systems of one recipe.
 	MaxSystems = 24
+	// maxEntries bounds the codes, terms and group members of one recipe.
+	maxEntries = 1_000_000
 )
 
 func (d *decoder) features(n *node, subject Subject) []Feature {
 	var features []Feature
 	lines, systems := map[string]int{}, map[codes.System]bool{}
 	for _, item := range d.list(n, "features") {
-		f := d.feature(item, subject)
+		d.keys(item, "a feature", append([]string{"name"}, featureKeys...)...)
+		f := d.feature(item, d.name(d.required(item, "a feature", "name"), "a feature's name", checkText), subject, features)
 		for _, c := range f.Columns() {
 			// Tables match columns without regard to case.
 			name := strings.ToLower(c.Name)
-			if name == "id" {
-				d.fail(item, "a column cannot be called id, which names the subject: rename the feature")
+			if name == "id" || name == "patient_id" && subject == Visit {
+				d.fail(item, "a column cannot be called %s, which names the subject: rename the feature", name)
 			} else if line, ok := lines[name]; ok {
 				d.fail(item, "the column %q is already defined on line %d: rename one", c.Name, line)
 			}
@@ -57,22 +62,170 @@ func (d *decoder) features(n *node, subject Subject) []Feature {
 	return features
 }
 
-func (d *decoder) feature(n *node, subject Subject) Feature {
-	d.keys(n, "a feature", "name", "field", "equals", "codes", "except", "windows", "value")
-	f := Feature{Name: d.name(d.required(n, "a feature", "name"), "a feature's name", checkText)}
+var (
+	timeKeys    = []string{"windows", "look_ahead", "value"}
+	eventKeys   = []string{"codes", "code_list", "names", "system", "except", "level", "units"}
+	termKeys    = []string{"terms", "term_list", "concepts", "except_terms", "mentions"}
+	featureKeys = slices.Concat([]string{"field", "equals"}, eventKeys, termKeys, []string{"bags", "count", "group"}, timeKeys)
+)
+
+// feature reads what a feature or a condition measures. A group may name the
+// earlier features.
+func (d *decoder) feature(n *node, name string, subject Subject, earlier []Feature) Feature {
+	f := Feature{Name: name}
+	// has finds the key that settles the sort of feature, and refuses other sorts' keys.
+	has := func(own []string, settling ...string) bool {
+		i := slices.IndexFunc(settling, func(key string) bool { return n.get(key) != nil })
+		if i >= 0 {
+			d.without(n, settling[i], slices.DeleteFunc(slices.Clone(featureKeys), func(key string) bool {
+				return slices.Contains(own, key) || slices.Contains(settling, key) || settling[i] != "field" && slices.Contains(timeKeys, key)
+			})...)
+		}
+		return i >= 0
+	}
+	counts := []Value{ValueCount, ValueLogCount, Present}
 	switch {
-	case n.get("field") != nil:
-		d.without(n, "field", "codes", "except", "windows", "value")
+	case has([]string{"equals"}, "field"):
 		d.field(n, &f, subject)
-	case n.get("codes") == nil:
-		d.fail(n, "feature %q needs a field or codes", f.Name)
-	case subject != Patient:
-		d.fail(n, "feature %q counts codes, which a %s does not have: use field", f.Name, subject)
-	default:
-		d.without(n, "codes", "equals")
+		return f
+	case has(eventKeys, "codes", "code_list", "names"):
 		d.events(n, &f)
+		d.timing(n, &f, append(counts, DistinctCodes, Last, Lowest, Highest))
+		if !f.Value.IsResult() {
+			d.without(n, "value "+string(f.Value), "units")
+		}
+	case has(termKeys, "terms", "term_list"):
+		d.terms(n, &f)
+		d.timing(n, &f, counts)
+	case has(nil, "bags"):
+		f.Bags = d.phrases(n.get("bags"), "bags")
+		d.timing(n, &f, []Value{Present, ValueCount, ValueLogCount})
+	case has(nil, "count"):
+		f.AllNotes = d.choice(n.get("count"), "count", "notes") != ""
+		d.timing(n, &f, counts)
+	case has(nil, "group"):
+		d.timing(n, &f, append([]Value{DistinctFeatures, DistinctCodes}, counts...))
+		d.group(n.get("group"), &f, earlier)
+	default:
+		d.fail(n, "feature %q needs a field or codes, or one of code_list, names, terms, term_list, bags, count and group", f.Name)
+	}
+	if subject == Site {
+		d.fail(n, "feature %q counts codes or notes, which a site does not have: use field", f.Name)
 	}
 	return f
+}
+
+// timing reads the windows and the value, whose default is the first allowed.
+func (d *decoder) timing(n *node, f *Feature, allowed []Value) {
+	for _, item := range d.list(n.get("windows"), "windows") {
+		f.Windows = append(f.Windows, d.window(item, "a window"))
+	}
+	if ahead := n.get("look_ahead"); ahead != nil {
+		if f.LookAhead = d.window(ahead, "look_ahead"); f.LookAhead.All() {
+			d.fail(ahead, "look_ahead needs a length, such as 1d")
+		}
+	}
+	words := make([]string, len(allowed))
+	for i, v := range allowed {
+		words[i] = string(v)
+	}
+	f.Value = Value(cmp.Or(d.choice(n.get("value"), "value", words...), words[0]))
+}
+
+func (d *decoder) window(n *node, what string) dates.Window {
+	w, err := dates.ParseWindow(d.text(n, what))
+	if err != nil {
+		d.fail(n, "%v", err)
+	}
+	return w
+}
+
+func (d *decoder) group(n *node, f *Feature, earlier []Feature) {
+	var patterns, names []string
+	for _, item := range d.list(n, "group") {
+		patterns = append(patterns, d.name(item, "a feature's name", checkText))
+	}
+	for _, other := range earlier {
+		names = append(names, other.Name)
+	}
+	if d.err != nil {
+		return
+	}
+	members, err := Match(patterns, names)
+	if err != nil {
+		d.fail(n, "group takes the names of earlier features: %v", err)
+	}
+	d.count(n, len(members)*max(1, len(f.Windows)))
+	chosen := map[string]bool{}
+	for _, name := range members {
+		chosen[name] = true
+	}
+	for i, member := range earlier {
+		switch {
+		case !chosen[member.Name]:
+		case member.Field != "" || member.Group != nil:
+			d.fail(n, "%q is a field or a group, and cannot be in a group", member.Name)
+		case f.Value != DistinctFeatures && !member.ReadsEvents():
+			d.fail(n, "%q reads notes, so its group can only have value %s", member.Name, DistinctFeatures)
+		default:
+			f.Group = append(f.Group, i)
+		}
+	}
+}
+
+const maxConditions = 64
+
+func (d *decoder) cohort(n *node, r *Recipe) (conditions []Condition) {
+	items := []*node{n}
+	if n == nil || n.shape != mapping {
+		items = d.list(n, "cohort")
+	}
+	if len(items) > maxConditions {
+		d.fail(n, "the cohort has more than %d conditions", maxConditions)
+	}
+	for i, item := range items {
+		d.keys(item, "a condition", append([]string{"at_least", "at_most"}, featureKeys...)...)
+		c := Condition{Feature: d.feature(item, fmt.Sprint("cohort ", i+1), r.Subject, r.Features), AtLeast: math.Inf(-1), AtMost: math.Inf(1)}
+		low, high := d.number(item.get("at_least"), "at_least"), d.number(item.get("at_most"), "at_most")
+		if low != nil {
+			c.AtLeast = *low
+		}
+		if high != nil {
+			c.AtMost = *high
+		}
+		switch columns := c.Feature.Columns(); {
+		case len(columns) > 1:
+			d.fail(item, "a condition has one window at most")
+		case c.AtLeast > c.AtMost:
+			d.fail(item, "at_least is above at_most, so no one is in the cohort")
+		case low != nil || high != nil:
+		case columns[0].Kind == Number:
+			d.fail(item, "a condition on a number needs at_least or at_most")
+		default:
+			c.AtLeast = math.SmallestNonzeroFloat64
+		}
+		conditions = append(conditions, c)
+	}
+	return conditions
+}
+
+// count refuses a recipe whose lists have grown past the limit.
+func (d *decoder) count(n *node, entries int) {
+	if d.entries += entries; d.entries > maxEntries {
+		d.fail(n, "the features have more than %d codes, terms and group members", maxEntries)
+	}
+}
+
+// file returns the name and contents of a file that the recipe names, or nil.
+func (d *decoder) file(n *node, what string) (name string, data []byte) {
+	if name = d.path(n, what); n == nil || d.err != nil {
+		return "", nil
+	}
+	data, err := d.read(name)
+	if err != nil {
+		d.fail(n, "%s: %v", what, err)
+	}
+	return name, data
 }
 
 func (d *decoder) without(n *node, key string, others ...string) {
@@ -103,7 +256,7 @@ func (d *decoder) field(n *node, f *Feature, subject Subject) {
 	}
 	for _, item := range equals {
 		text := d.name(item, "equals", checkText)
-		if subject == Patient && f.Field == Sex {
+		if subject != Site && f.Field == Sex {
 			var err error
 			if text, err = codes.Sex(text); err != nil {
 				d.fail(item, "%q %v", item.text, err)
@@ -111,55 +264,4 @@ func (d *decoder) field(n *node, f *Feature, subject Subject) {
 		}
 		f.Equals = append(f.Equals, text)
 	}
-}
-
-var values = map[string]Kind{"": Count, "count": Count, "log_count": LogCount, "present": Flag}
-
-func (d *decoder) events(n *node, f *Feature) {
-	f.Codes = d.patterns(n.get("codes"), "codes")
-	f.Except = d.patterns(n.get("except"), "except")
-	read := map[codes.System]bool{}
-	for _, p := range f.Codes {
-		for _, system := range p.System.Covers() {
-			read[system] = true
-		}
-	}
-	for _, p := range f.Except {
-		if !read[p.System] {
-			d.fail(n.get("except"), "except names %s, but the feature has no codes of that system", p.System)
-		}
-	}
-	for _, item := range d.list(n.get("windows"), "windows") {
-		w, err := dates.ParseWindow(d.text(item, "a window"))
-		if err != nil {
-			d.fail(item, "%v", err)
-		}
-		f.Windows = append(f.Windows, w)
-	}
-	f.Value = values[d.choice(n.get("value"), "value", "count", "log_count", "present")]
-}
-
-func (d *decoder) patterns(n *node, what string) []codes.Pattern {
-	if n == nil {
-		return nil
-	}
-	if n.shape != mapping || len(n.keys) == 0 {
-		d.fail(n, "%s must give a list for each system, such as {icd10: [M05, M06]}", what)
-	}
-	var patterns []codes.Pattern
-	for i, key := range n.keys {
-		system := codes.ParseSystem(key.text)
-		if d.err == nil && !system.Named() {
-			d.fail(key, "unknown code system %q%s: write a URI, or one of %s",
-				key.text, suggest.Hint(key.text, codes.Names()), strings.Join(codes.Names(), ", "))
-		}
-		for _, item := range d.list(n.items[i], key.text) {
-			p, err := codes.ParsePattern(system, d.text(item, "a code"))
-			if err != nil {
-				d.fail(item, "%v", err)
-			}
-			patterns = append(patterns, p)
-		}
-	}
-	return patterns
 }

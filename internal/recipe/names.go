@@ -52,14 +52,14 @@ func (r *Recipe) Columns() []Column {
 
 // Columns lists the feature's columns: one for each window, or else one.
 func (f Feature) Columns() []Column {
-	kind := f.Value
+	kind := Count
 	switch {
-	case len(f.Equals) > 0:
+	case len(f.Equals) > 0 || f.Value == Present:
 		kind = Flag
-	case f.Field != "":
+	case f.Field != "" || f.Value.IsResult():
 		kind = Number
-	case kind == 0:
-		kind = Count
+	case f.Value == ValueLogCount:
+		kind = LogCount
 	}
 	if len(f.Windows) == 0 {
 		return []Column{{f.Name, kind}}

@@ -15,13 +15,18 @@ import (
 
 const maxStages = 32
 
-// Parse reads and checks a recipe. An error begins with filename and a line.
-func Parse(filename string, data []byte) (*Recipe, error) {
+// ReadFile returns a file that a recipe names, by its slash-separated path below
+// the recipe.
+type ReadFile func(name string) ([]byte, error)
+
+// Parse reads and checks a recipe, with the lists and hierarchies that it names.
+// An error begins with filename and a line.
+func Parse(filename string, data []byte, read ReadFile) (*Recipe, error) {
 	root, err := readYAML(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s:%w", filename, err)
 	}
-	var d decoder
+	d := decoder{read: read}
 	r := d.recipe(root)
 	if d.err != nil {
 		return nil, fmt.Errorf("%s:%w", filename, d.err)
@@ -32,14 +37,20 @@ func Parse(filename string, data []byte) (*Recipe, error) {
 func (d *decoder) recipe(n *node) *Recipe {
 	// The format comes first: a newer one explains any unknown key.
 	r := &Recipe{Format: d.format(n.get("format"))}
-	d.keys(n, "a recipe", "format", "name", "version", "description", "subject", "features", "exposure", "stages", "blend", "cutoff", "reference")
+	d.keys(n, "a recipe", "format", "name", "version", "description", "subject", "features", "cohort", "hierarchies", "notes", "exposure", "stages", "blend", "cutoff", "reference")
 	r.Name = d.name(n.get("name"), "name", CheckName)
 	r.Version = cmp.Or(d.name(n.get("version"), "version", CheckName), "1")
 	if text := n.get("description"); text != nil && text.shape != null {
 		r.Description = strings.TrimSpace(d.text(text, "description"))
 	}
 	r.Subject = d.subject(n)
+	if r.Subject != Patient && r.Subject != Visit {
+		d.without(n, "subject "+string(r.Subject), "cohort", "hierarchies", "notes")
+	}
+	d.loadHierarchies(n.get("hierarchies"))
+	r.Notes = d.notes(n.get("notes"))
 	r.Features = d.features(n.get("features"), r.Subject)
+	r.Cohort = d.cohort(n.get("cohort"), r)
 
 	var columns []string
 	for _, c := range r.Columns() {
@@ -76,7 +87,7 @@ func (d *decoder) format(n *node) int {
 
 func (d *decoder) subject(root *node) Subject {
 	n, features := root.get("subject"), root.get("features")
-	s := Subject(d.choice(n, "subject", string(Patient), string(Site), string(Row)))
+	s := Subject(d.choice(n, "subject", string(Patient), string(Visit), string(Site), string(Row)))
 	switch {
 	case s == "" && features == nil:
 		return Row

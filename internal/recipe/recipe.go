@@ -3,8 +3,11 @@
 package recipe
 
 import (
+	"slices"
+
 	"github.com/accrual/accrual/internal/codes"
 	"github.com/accrual/accrual/internal/dates"
+	"github.com/accrual/accrual/internal/notes"
 )
 
 // Format is the newest format version that this build reads.
@@ -16,7 +19,9 @@ type Subject string
 // The subjects.
 const (
 	Patient Subject = "patient"
-	Site    Subject = "site"
+	// Visit is each of a patient's visits, as of its own date.
+	Visit Subject = "visit"
+	Site  Subject = "site"
 	// Row is a ready table, whose columns are the features.
 	Row Subject = "row"
 )
@@ -32,6 +37,10 @@ type Recipe struct {
 	Description string
 	Subject     Subject
 	Features    []Feature
+	// Cohort holds the conditions that a subject must meet to be scored.
+	Cohort []Condition
+	// Notes says how the features read text.
+	Notes notes.Options
 	// Exposure names the feature, or the column of a ready table, that scales
 	// a count model. It is not an input of the stages.
 	Exposure string
@@ -68,7 +77,8 @@ type Cutoff struct {
 	Sensitivity *float64
 }
 
-// Feature is one entry of a recipe's features. It has a Field or Codes.
+// Feature is one entry of a recipe's features. It reads a field, events, notes,
+// or what a group of other features read.
 type Feature struct {
 	Name string
 
@@ -77,13 +87,59 @@ type Feature struct {
 	// Equals lists the texts for which the column is 1.
 	Equals []string
 
-	// Codes are the events that count, unless Except holds them.
+	// Codes and Names are the events that count, unless Except holds them.
 	Codes  []codes.Pattern
+	Names  []string
 	Except []codes.Pattern
+	// Units lists the spellings of the one unit in which results count.
+	Units []string
+
+	// Terms are the mentions that count, when their assertion is among Mentions.
+	Terms    notes.TermSet
+	Mentions []notes.Assertion
+	// Bags are the sentences that count.
+	Bags []string
+	// AllNotes counts every note.
+	AllNotes bool
+
+	// Group holds the positions of earlier features.
+	Group []int
+
 	// Windows gives one column each. Without any, one column covers all time.
 	Windows []dates.Window
-	// Value is Count, LogCount or Flag.
-	Value Kind
+	// LookAhead moves the end of every window past the as-of date.
+	LookAhead dates.Window
+	Value     Value
+}
+
+// ReadsEvents reports whether the feature has codes or names of its own.
+func (f *Feature) ReadsEvents() bool { return len(f.Codes)+len(f.Names) > 0 }
+
+// Counts reports whether the feature counts a mention with this assertion.
+func (f *Feature) Counts(a notes.Assertion) bool { return slices.Contains(f.Mentions, a) }
+
+// Value is what a feature makes of the records that it matches.
+type Value string
+
+// The values.
+const (
+	ValueCount       Value = "count"
+	ValueLogCount    Value = "log_count"
+	Present          Value = "present"
+	DistinctCodes    Value = "distinct_codes"
+	DistinctFeatures Value = "distinct_features"
+	Last             Value = "last"
+	Lowest           Value = "lowest"
+	Highest          Value = "highest"
+)
+
+// IsResult reports whether v is a laboratory result rather than a count.
+func (v Value) IsResult() bool { return v == Last || v == Lowest || v == Highest }
+
+// Condition bounds a feature of one column, which is not a column of the model.
+type Condition struct {
+	Feature         Feature
+	AtLeast, AtMost float64
 }
 
 // Kind tells which values a column takes.

@@ -48,7 +48,7 @@ reference: reference.csv
 
 func parse(t *testing.T, text string) *recipe.Recipe {
 	t.Helper()
-	r, err := recipe.Parse("r.yaml", []byte(text))
+	r, err := recipe.Parse("r.yaml", []byte(text), readList)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -199,7 +199,7 @@ func TestErrors(t *testing.T) {
 		{feature("{name: x, field: x}") + wide.String(), "2504: the features give more than 10000 columns"},
 		{strings.Repeat("#", recipe.MaxBytes+1), "1: the recipe is larger"},
 	} {
-		if _, err := recipe.Parse("r.yaml", []byte(c[0])); err == nil || !strings.HasPrefix(err.Error(), "r.yaml:"+c[1]) {
+		if _, err := recipe.Parse("r.yaml", []byte(c[0]), readList); err == nil || !strings.HasPrefix(err.Error(), "r.yaml:"+c[1]) {
 			t.Errorf("%.120q\n got %v\nwant r.yaml:%s", c[0], err, c[1])
 		}
 	}
@@ -236,7 +236,7 @@ func FuzzRecipe(f *testing.F) {
 	f.Add([]byte("{name: m, stages: [{name: s, plugin: p, params: {a: &a [1], b: *a}}]}"))
 	place := regexp.MustCompile(`^r\.yaml:[1-9]\d*: `)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		r, err := recipe.Parse("r.yaml", data)
+		r, err := recipe.Parse("r.yaml", data, readList)
 		if err != nil && !place.MatchString(err.Error()) {
 			t.Fatalf("the error has no place: %v", err)
 		}

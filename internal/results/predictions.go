@@ -20,8 +20,8 @@ var decisionNames = map[accrualv1.Decision]string{
 // Predictions writes the answers of one model. It writes nothing, not even the
 // header, before the first Write, so that a refused input leaves no output.
 type Predictions struct {
-	w      io.Writer
-	asJSON bool
+	w              io.Writer
+	asJSON, visits bool
 	// outputs and contributions count the numeric columns of each kind.
 	outputs, contributions int
 	pending                []byte
@@ -29,11 +29,14 @@ type Predictions struct {
 
 // NewPredictions prepares a table with the contributions if explain is set.
 func NewPredictions(w io.Writer, model *accrualv1.Model, explain, asJSON bool) (*Predictions, error) {
-	p := &Predictions{w: w, asJSON: asJSON, outputs: len(model.GetOutputs())}
+	p := &Predictions{w: w, asJSON: asJSON, visits: model.GetSubject() == accrualv1.Subject_SUBJECT_VISIT, outputs: len(model.GetOutputs())}
 	if asJSON {
 		return p, nil
 	}
 	header := slices.Concat([]string{"id"}, model.GetOutputs(), []string{"decision", "warnings", "error"})
+	if p.visits {
+		header = append(header, "patient_id", "date")
+	}
 	for k := 0; explain && k < p.outputs; k++ {
 		prefix := "contribution_"
 		if p.outputs > 1 {
@@ -88,6 +91,9 @@ func (p *Predictions) appendCSV(line []byte, prediction *accrualv1.Prediction) [
 		codes += w.GetCode()
 	}
 	line = appendText(append(appendText(line, codes), ','), prediction.GetError().GetMessage())
+	if p.visits {
+		line = append(append(appendText(append(line, ','), prediction.GetPatientId()), ','), prediction.GetAsOf()...)
+	}
 	for _, e := range prediction.GetExplanations() {
 		for _, part := range e.GetContributions() {
 			line = appendNumber(append(line, ','), part.GetContribution())

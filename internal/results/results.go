@@ -3,6 +3,7 @@
 package results
 
 import (
+	"io"
 	"math"
 	"strconv"
 	"strings"
@@ -59,4 +60,14 @@ func appendJSON(text []byte, m proto.Message) ([]byte, error) {
 	}
 	text, err = jsontext.AppendFormat(text, spaced)
 	return append(text, '\n'), err
+}
+
+// WriteTable writes a header and rows of text as CSV.
+func WriteTable(w io.Writer, header []string, rows [][]string) error {
+	text := appendLine(nil, header)
+	for _, row := range rows {
+		text = appendLine(text, row)
+	}
+	_, err := w.Write(text)
+	return err
 }

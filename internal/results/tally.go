@@ -6,11 +6,14 @@ import (
 	"slices"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/internal/features"
+	"github.com/accrual/accrual/internal/records/intake"
 )
 
 // Tally sums up a run for the person who started it. It holds no identifier.
 type Tally struct {
-	Subjects, Excluded, Failed int
+	// Outside counts the subjects outside the cohort, which Subjects leaves out.
+	Subjects, Excluded, Failed, Outside int
 	// FirstError is that of the first subject that failed, with its place.
 	FirstError string
 	warned     map[[2]string]*warned
@@ -18,8 +21,13 @@ type Tally struct {
 
 type warned struct{ subjects, records int }
 
-// Add counts one subject. failure is empty unless it has an error.
-func (t *Tally) Add(warnings []*accrualv1.Warning, excluded bool, failure string) {
+// Add counts one subject, and reports whether it belongs in the output. failure
+// is empty unless it has an error.
+func (t *Tally) Add(warnings []*accrualv1.Warning, excluded bool, failure string) (inCohort bool) {
+	if excluded && len(warnings) > 0 && warnings[0].GetCode() == features.OutsideCohort {
+		t.Outside++
+		return false
+	}
 	t.Subjects++
 	if excluded {
 		t.Excluded++
@@ -40,14 +48,15 @@ func (t *Tally) Add(warnings []*accrualv1.Warning, excluded bool, failure string
 		t.warned[key].subjects++
 		t.warned[key].records += int(w.GetCount())
 	}
+	return true
 }
 
 // Warnings returns a line for each warning, with how many it concerns.
 func (t *Tally) Warnings() (lines []string) {
 	for _, key := range slices.SortedFunc(maps.Keys(t.warned), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
-		scope := Count(t.warned[key].subjects, "subject")
+		scope := intake.Plural(t.warned[key].subjects, "subject")
 		if n := t.warned[key].records; n > 0 {
-			scope += ", " + Count(n, "record")
+			scope += ", " + intake.Plural(n, "record")
 		}
 		lines = append(lines, fmt.Sprintf("%s (%s): %s", key[0], scope, key[1]))
 	}
@@ -59,13 +68,18 @@ func (t *Tally) Err() error {
 	if t.Failed == 0 {
 		return nil
 	}
-	return fmt.Errorf("%d of %s had an error; the first is %s", t.Failed, Count(t.Subjects, "subject"), t.FirstError)
+	return fmt.Errorf("%d of %s had an error; the first is %s", t.Failed, intake.Plural(t.Subjects, "subject"), t.FirstError)
 }
 
-// Count writes a number and its noun.
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
+// Summary says what became of the subjects, beginning with the verb for those
+// that had a result.
+func (t *Tally) Summary(verb, noun string) string {
+	text := verb + " " + intake.Plural(t.Subjects-t.Failed-t.Excluded, noun)
+	if t.Excluded > 0 {
+		text += fmt.Sprintf(" and excluded %d", t.Excluded)
 	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	if t.Outside > 0 {
+		text += fmt.Sprintf(", leaving out %d outside the cohort,", t.Outside)
+	}
+	return text
 }

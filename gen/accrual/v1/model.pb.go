@@ -355,7 +355,7 @@ type Model struct {
 	NumberFields []string `protobuf:"bytes,17,rep,name=number_fields,json=numberFields,proto3" json:"number_fields,omitempty"`
 	// Whether the features read laboratory values.
 	ReadsValues bool `protobuf:"varint,18,opt,name=reads_values,json=readsValues,proto3" json:"reads_values,omitempty"`
-	// Whether the model scores or counts visits.
+	// Whether the model scores visits.
 	ReadsVisits   bool `protobuf:"varint,19,opt,name=reads_visits,json=readsVisits,proto3" json:"reads_visits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -528,8 +528,9 @@ func (x *Model) GetReadsVisits() bool {
 type Feature struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// For a categorical feature with text categories: a table gives the label,
-	// and a numeric row gives the label's position here.
+	// For a categorical feature with text categories: a file and a Row give the
+	// label. Packed numbers give its position here, and so must name the model's
+	// version or digest.
 	Labels        []string `protobuf:"bytes,2,rep,name=labels,proto3" json:"labels,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

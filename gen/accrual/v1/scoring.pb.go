@@ -574,10 +574,12 @@ func (x *ScoreOptions) GetEvidence() bool {
 type Row struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// Every feature of the model. NaN is a missing value.
+	// Every feature of the model that is not in categories. NaN is a missing value.
 	Features map[string]float64 `protobuf:"bytes,2,rep,name=features,proto3" json:"features,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
 	// The exposure of a count model.
-	Exposure      *float64 `protobuf:"fixed64,3,opt,name=exposure,proto3,oneof" json:"exposure,omitempty"`
+	Exposure *float64 `protobuf:"fixed64,3,opt,name=exposure,proto3,oneof" json:"exposure,omitempty"`
+	// The features that have labels, as text. Empty is a missing value.
+	Categories    map[string]string `protobuf:"bytes,4,rep,name=categories,proto3" json:"categories,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -631,6 +633,13 @@ func (x *Row) GetExposure() float64 {
 		return *x.Exposure
 	}
 	return 0
+}
+
+func (x *Row) GetCategories() map[string]string {
+	if x != nil {
+		return x.Categories
+	}
+	return nil
 }
 
 // Table is many rows of features, packed. It is the fastest way to send them.
@@ -800,14 +809,20 @@ const file_accrual_v1_scoring_proto_rawDesc = "" +
 	"\aexplain\x18\x02 \x01(\bR\aexplain\x12)\n" +
 	"\x10complete_systems\x18\x03 \x03(\tR\x0fcompleteSystems\x12(\n" +
 	"\x10no_other_systems\x18\x04 \x01(\bR\x0enoOtherSystems\x12\x1a\n" +
-	"\bevidence\x18\x05 \x01(\bR\bevidence\"\xbb\x01\n" +
+	"\bevidence\x18\x05 \x01(\bR\bevidence\"\xbb\x02\n" +
 	"\x03Row\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x129\n" +
 	"\bfeatures\x18\x02 \x03(\v2\x1d.accrual.v1.Row.FeaturesEntryR\bfeatures\x12\x1f\n" +
-	"\bexposure\x18\x03 \x01(\x01H\x00R\bexposure\x88\x01\x01\x1a;\n" +
+	"\bexposure\x18\x03 \x01(\x01H\x00R\bexposure\x88\x01\x01\x12?\n" +
+	"\n" +
+	"categories\x18\x04 \x03(\v2\x1f.accrual.v1.Row.CategoriesEntryR\n" +
+	"categories\x1a;\n" +
 	"\rFeaturesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\v\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\x1a=\n" +
+	"\x0fCategoriesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\v\n" +
 	"\t_exposure\"\xa5\x01\n" +
 	"\x05Table\x12\x18\n" +
 	"\acolumns\x18\x01 \x03(\tR\acolumns\x12\x12\n" +
@@ -835,7 +850,7 @@ func file_accrual_v1_scoring_proto_rawDescGZIP() []byte {
 	return file_accrual_v1_scoring_proto_rawDescData
 }
 
-var file_accrual_v1_scoring_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_accrual_v1_scoring_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_accrual_v1_scoring_proto_goTypes = []any{
 	(*ScoreRequest)(nil),        // 0: accrual.v1.ScoreRequest
 	(*ScoreResponse)(nil),       // 1: accrual.v1.ScoreResponse
@@ -847,42 +862,44 @@ var file_accrual_v1_scoring_proto_goTypes = []any{
 	(*Row)(nil),                 // 7: accrual.v1.Row
 	(*Table)(nil),               // 8: accrual.v1.Table
 	nil,                         // 9: accrual.v1.Row.FeaturesEntry
-	(*Patient)(nil),             // 10: accrual.v1.Patient
-	(*Site)(nil),                // 11: accrual.v1.Site
-	(*Prediction)(nil),          // 12: accrual.v1.Prediction
-	(*Model)(nil),               // 13: accrual.v1.Model
+	nil,                         // 10: accrual.v1.Row.CategoriesEntry
+	(*Patient)(nil),             // 11: accrual.v1.Patient
+	(*Site)(nil),                // 12: accrual.v1.Site
+	(*Prediction)(nil),          // 13: accrual.v1.Prediction
+	(*Model)(nil),               // 14: accrual.v1.Model
 }
 var file_accrual_v1_scoring_proto_depIdxs = []int32{
 	6,  // 0: accrual.v1.ScoreRequest.options:type_name -> accrual.v1.ScoreOptions
-	10, // 1: accrual.v1.ScoreRequest.patient:type_name -> accrual.v1.Patient
-	11, // 2: accrual.v1.ScoreRequest.site:type_name -> accrual.v1.Site
+	11, // 1: accrual.v1.ScoreRequest.patient:type_name -> accrual.v1.Patient
+	12, // 2: accrual.v1.ScoreRequest.site:type_name -> accrual.v1.Site
 	7,  // 3: accrual.v1.ScoreRequest.row:type_name -> accrual.v1.Row
-	12, // 4: accrual.v1.ScoreResponse.prediction:type_name -> accrual.v1.Prediction
+	13, // 4: accrual.v1.ScoreResponse.prediction:type_name -> accrual.v1.Prediction
 	6,  // 5: accrual.v1.ScoreBatchRequest.options:type_name -> accrual.v1.ScoreOptions
-	10, // 6: accrual.v1.ScoreBatchRequest.patients:type_name -> accrual.v1.Patient
-	11, // 7: accrual.v1.ScoreBatchRequest.sites:type_name -> accrual.v1.Site
+	11, // 6: accrual.v1.ScoreBatchRequest.patients:type_name -> accrual.v1.Patient
+	12, // 7: accrual.v1.ScoreBatchRequest.sites:type_name -> accrual.v1.Site
 	7,  // 8: accrual.v1.ScoreBatchRequest.rows:type_name -> accrual.v1.Row
 	8,  // 9: accrual.v1.ScoreBatchRequest.table:type_name -> accrual.v1.Table
-	12, // 10: accrual.v1.ScoreBatchResponse.predictions:type_name -> accrual.v1.Prediction
+	13, // 10: accrual.v1.ScoreBatchResponse.predictions:type_name -> accrual.v1.Prediction
 	6,  // 11: accrual.v1.ScoreStreamRequest.options:type_name -> accrual.v1.ScoreOptions
-	10, // 12: accrual.v1.ScoreStreamRequest.patients:type_name -> accrual.v1.Patient
-	11, // 13: accrual.v1.ScoreStreamRequest.sites:type_name -> accrual.v1.Site
+	11, // 12: accrual.v1.ScoreStreamRequest.patients:type_name -> accrual.v1.Patient
+	12, // 13: accrual.v1.ScoreStreamRequest.sites:type_name -> accrual.v1.Site
 	7,  // 14: accrual.v1.ScoreStreamRequest.rows:type_name -> accrual.v1.Row
 	8,  // 15: accrual.v1.ScoreStreamRequest.table:type_name -> accrual.v1.Table
-	12, // 16: accrual.v1.ScoreStreamResponse.predictions:type_name -> accrual.v1.Prediction
-	13, // 17: accrual.v1.ScoreStreamResponse.model:type_name -> accrual.v1.Model
+	13, // 16: accrual.v1.ScoreStreamResponse.predictions:type_name -> accrual.v1.Prediction
+	14, // 17: accrual.v1.ScoreStreamResponse.model:type_name -> accrual.v1.Model
 	9,  // 18: accrual.v1.Row.features:type_name -> accrual.v1.Row.FeaturesEntry
-	0,  // 19: accrual.v1.ScoringService.Score:input_type -> accrual.v1.ScoreRequest
-	2,  // 20: accrual.v1.ScoringService.ScoreBatch:input_type -> accrual.v1.ScoreBatchRequest
-	4,  // 21: accrual.v1.ScoringService.ScoreStream:input_type -> accrual.v1.ScoreStreamRequest
-	1,  // 22: accrual.v1.ScoringService.Score:output_type -> accrual.v1.ScoreResponse
-	3,  // 23: accrual.v1.ScoringService.ScoreBatch:output_type -> accrual.v1.ScoreBatchResponse
-	5,  // 24: accrual.v1.ScoringService.ScoreStream:output_type -> accrual.v1.ScoreStreamResponse
-	22, // [22:25] is the sub-list for method output_type
-	19, // [19:22] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	10, // 19: accrual.v1.Row.categories:type_name -> accrual.v1.Row.CategoriesEntry
+	0,  // 20: accrual.v1.ScoringService.Score:input_type -> accrual.v1.ScoreRequest
+	2,  // 21: accrual.v1.ScoringService.ScoreBatch:input_type -> accrual.v1.ScoreBatchRequest
+	4,  // 22: accrual.v1.ScoringService.ScoreStream:input_type -> accrual.v1.ScoreStreamRequest
+	1,  // 23: accrual.v1.ScoringService.Score:output_type -> accrual.v1.ScoreResponse
+	3,  // 24: accrual.v1.ScoringService.ScoreBatch:output_type -> accrual.v1.ScoreBatchResponse
+	5,  // 25: accrual.v1.ScoringService.ScoreStream:output_type -> accrual.v1.ScoreStreamResponse
+	23, // [23:26] is the sub-list for method output_type
+	20, // [20:23] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_accrual_v1_scoring_proto_init() }
@@ -911,7 +928,7 @@ func file_accrual_v1_scoring_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_accrual_v1_scoring_proto_rawDesc), len(file_accrual_v1_scoring_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -83,9 +83,9 @@ func (in *Intake) Concept(c Concept, line int) (int32, error) {
 			c.Name = "unread"
 		}
 	}
-	in.key = appendText(appendText(append(in.key[:0], byte(c.Kind)), c.Name), c.Unit)
+	in.key = AppendKey(append(in.key[:0], byte(c.Kind)), c.Name, c.Unit)
 	for _, coding := range c.Codings {
-		in.key = appendText(appendText(in.key, coding.System), coding.Code)
+		in.key = AppendKey(in.key, coding.System, coding.Code)
 	}
 	if number := in.keys.find(in.key, tagOf(in.key)); number >= 0 {
 		return number, nil
@@ -100,8 +100,12 @@ func (in *Intake) Concept(c Concept, line int) (int32, error) {
 	return number, nil
 }
 
-func appendText(key []byte, text string) []byte {
-	return append(binary.AppendUvarint(key, uint64(len(text))), text...)
+// AppendKey adds texts to a key in such a way that no other texts give the same.
+func AppendKey(key []byte, texts ...string) []byte {
+	for _, text := range texts {
+		key = append(binary.AppendUvarint(key, uint64(len(text))), text...)
+	}
+	return key
 }
 
 // Parse returns a concept's codes, and whether it is a medication. The name of a

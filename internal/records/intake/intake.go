@@ -47,6 +47,9 @@ func New(ctx context.Context, format string, needs Needs, sink Sink) *Intake {
 		orphanNotes:    a.Tally("note", orphanText),
 		undatedNotes:   a.Tally("note", undatedText),
 	}
+	if needs.Only != nil {
+		in.sink = &selecting{Sink: sink, Selection: needs.Only}
+	}
 	in.startConcepts()
 	in.startEvents()
 	return in

@@ -22,6 +22,8 @@ type Needs struct {
 	Visits bool
 	// AllCodes asks for coded events of every kind, whatever the Systems.
 	AllCodes bool
+	// Only is nil for every subject.
+	Only *Selection
 }
 
 // Sink receives patient records: first every patient, then every visit, and then

@@ -1,0 +1,145 @@
+package recipe
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/accrual/accrual/internal/notes"
+	"github.com/accrual/accrual/internal/records/table"
+)
+
+// notes reads how the recipe's features read text.
+func (d *decoder) notes(n *node) notes.Options {
+	if n == nil {
+		return notes.Options{}
+	}
+	d.keys(n, "notes", "rules", "stemmer", "add")
+	o := notes.Options{
+		Rules:   d.choice(n.get("rules"), "rules", withNone(notes.RuleSets())...),
+		Stemmer: d.choice(n.get("stemmer"), "stemmer", withNone(notes.Stemmers())...),
+	}
+	if add := n.get("add"); add != nil {
+		d.keys(add, "add", notes.RuleKinds()...)
+		o.Extra = map[string][]string{}
+		for i, key := range add.keys {
+			o.Extra[key.text] = d.phrases(add.items[i], key.text)
+		}
+	}
+	return o
+}
+
+func withNone(names []string) []string {
+	if slices.Contains(names, "none") {
+		return names
+	}
+	return append(slices.Clone(names), "none")
+}
+
+func (d *decoder) phrases(n *node, what string) (phrases []string) {
+	for _, item := range d.list(n, what) {
+		phrases = append(phrases, d.name(item, what, notes.CheckPhrase))
+	}
+	return phrases
+}
+
+// terms reads the keys of a feature that matches mentions.
+func (d *decoder) terms(n *node, f *Feature) {
+	f.Terms = notes.TermSet{
+		Terms:  append(d.phrases(n.get("terms"), "terms"), d.termList(n)...),
+		Except: d.phrases(n.get("except_terms"), "except_terms"),
+	}
+	d.count(n, len(f.Terms.Terms))
+	for _, item := range d.list(n.get("mentions"), "mentions") {
+		assertion, _ := notes.ParseAssertion(d.choice(item, "mentions", "affirmed", "negated", "uncertain", "hypothetical", "someone_else"))
+		f.Mentions = append(f.Mentions, assertion)
+	}
+	if f.Mentions == nil {
+		f.Mentions = []notes.Assertion{notes.Affirmed}
+	}
+}
+
+func (d *decoder) termList(feature *node) (terms []string) {
+	n := feature.get("term_list")
+	var concepts []string
+	for _, item := range d.list(feature.get("concepts"), "concepts") {
+		if concepts = append(concepts, d.name(item, "a concept", checkText)); n == nil {
+			d.fail(item, "concepts choose rows of a term_list: add one")
+		}
+	}
+	name, data := d.file(n, "term_list")
+	if n == nil || d.err != nil {
+		return nil
+	}
+	read := readTermTable
+	if strings.EqualFold(path.Ext(name), ".rrf") {
+		read = readUMLS
+	}
+	terms, err := read(name, data, concepts)
+	if err != nil {
+		d.fail(n, "%v", err)
+	}
+	return terms
+}
+
+func readUMLS(name string, data []byte, concepts []string) (terms []string, err error) {
+	if concepts == nil {
+		return nil, fmt.Errorf("%s holds many concepts: list the feature's under concepts", name)
+	}
+	byConcept, err := notes.ReadUMLS(bytes.NewReader(data), concepts, nil)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	for _, found := range byConcept {
+		terms = append(terms, found...)
+	}
+	slices.Sort(terms)
+	return terms, nil
+}
+
+// readTermTable takes the rows of the given concepts, or else every row.
+func readTermTable(name string, data []byte, concepts []string) (terms []string, err error) {
+	names := []string{"term", "concept"}
+	r, err := table.Open(table.Bytes(name, data), table.Options{}, names)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	c, err := r.Columns(names...)
+	switch {
+	case err != nil:
+		return nil, err
+	case c[0] < 0:
+		return nil, r.Lacks("term", "")
+	case c[1] < 0 && concepts != nil:
+		return nil, r.Lacks("concept", ", by which the feature chooses its terms")
+	}
+	found := map[string]bool{}
+	for _, concept := range concepts {
+		found[strings.ToLower(concept)] = false
+	}
+	for r.Next() {
+		term, concept := string(r.Cell(c[0])), strings.ToLower(string(r.Cell(c[1])))
+		if _, wanted := found[concept]; term == "" || !wanted && concepts != nil {
+			continue
+		}
+		if err := notes.CheckPhrase(term); err != nil {
+			return nil, fmt.Errorf("%s: %w", r.Place(r.Line()), err)
+		}
+		terms, found[concept] = append(terms, term), true
+	}
+	if err := r.Err(); err != nil {
+		return nil, err
+	}
+	for _, concept := range concepts {
+		if !found[strings.ToLower(concept)] {
+			return nil, fmt.Errorf("%s has no term of concept %q", name, concept)
+		}
+	}
+	if terms == nil {
+		return nil, fmt.Errorf("%s lists no terms", name)
+	}
+	return terms, nil
+}
