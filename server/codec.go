@@ -2,10 +2,15 @@ package server
 
 import (
 	"bytes"
+	"fmt"
 
 	"google.golang.org/grpc/encoding"
 	"google.golang.org/grpc/encoding/proto"
 	"google.golang.org/grpc/mem"
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/accrual/accrual/server/api"
 )
 
 // codec speaks ordinary protobuf. It uses a message's generated code where
@@ -26,7 +31,10 @@ func (c codec) Marshal(v any) (mem.BufferSlice, error) {
 // Unmarshal copies the frames once, into memory that the message's strings and
 // bytes then share. That memory is never reused, so no request can see another's.
 func (c codec) Unmarshal(data mem.BufferSlice, v any) error {
-	m, ok := v.(interface{ UnmarshalVTUnsafe([]byte) error })
+	m, ok := v.(interface {
+		protoreflect.ProtoMessage
+		UnmarshalVTUnsafe([]byte) error
+	})
 	if !ok {
 		return c.CodecV2.Unmarshal(data, v)
 	}
@@ -34,5 +42,33 @@ func (c codec) Unmarshal(data mem.BufferSlice, v any) error {
 	for _, frame := range data {
 		frames = append(frames, frame.ReadOnlyData())
 	}
-	return m.UnmarshalVTUnsafe(bytes.Join(frames, nil)) // Unlike make, Join does not zero first.
+	wire := bytes.Join(frames, nil) // Unlike make, Join does not zero first.
+	// A part takes two bytes or more on the wire, and a hundred times that decoded.
+	if len(wire) > 2*api.MaxParts && countParts(m.ProtoReflect().Descriptor(), wire) > api.MaxParts {
+		return fmt.Errorf("the request is malformed, or has over %d patients, events and other parts; send several", api.MaxParts)
+	}
+	return m.UnmarshalVTUnsafe(wire)
+}
+
+// countParts counts the nested messages and the entries of lists and maps. No
+// message of the API can hold its own type.
+func countParts(message protoreflect.MessageDescriptor, wire []byte) (parts int) {
+	for len(wire) > 0 && parts <= api.MaxParts {
+		number, kind, tagBytes := protowire.ConsumeTag(wire)
+		valueBytes := protowire.ConsumeFieldValue(number, kind, wire[max(0, tagBytes):])
+		// Generated code may read on past a fault, so one counts as too many.
+		if tagBytes < 0 || valueBytes < 0 {
+			return api.MaxParts + 1
+		}
+		switch field := message.Fields().ByNumber(number); {
+		case field == nil || kind != protowire.BytesType:
+		case field.Message() != nil:
+			value, _ := protowire.ConsumeBytes(wire[tagBytes:])
+			parts += 1 + countParts(field.Message(), value)
+		case field.IsList():
+			parts++
+		}
+		wire = wire[tagBytes+valueBytes:]
+	}
+	return parts
 }

@@ -34,6 +34,7 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	defer runtime.KeepAlive(make([]byte, ballastBytes))
 	g := grpc.NewServer(
 		grpc.MaxRecvMsgSize(api.MaxMessageBytes),
+		grpc.ConnectionTimeout(drainTime/2), // A stop waits for handshakes.
 		grpc.NumStreamWorkers(streamWorkers),
 		grpc.ForceServerCodecV2(newCodec()),
 		grpc.ReadBufferSize(64<<10),

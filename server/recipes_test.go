@@ -29,6 +29,7 @@ var fitted = files{
 		f.Columns[0].Labels, f.Columns[1].Levels = []string{"north", "south"}, []float64{30, 20, 10}
 	}),
 	"right.csv": "b,a,score\n2,1,21.0001\n,3,3\n",
+	"bare.csv":  "MRN777,M05.9\n1,2\n",
 	"wrong.csv": "b,a,score\n2,1,21\n2,1,21.001\n",
 }
 
@@ -36,6 +37,9 @@ func TestRecipes(t *testing.T) {
 	abc := row("a", 0.01, "b", 0.02, "c", 0.03)
 	exposed := row("a", math.Log(2))
 	exposed.Exposure = new(5.0)
+	kinds := func(a string, b float64) *accrualv1.Row {
+		return &accrualv1.Row{Categories: map[string]string{"a": a}, Features: map[string]float64{"b": b}}
+	}
 	cases := []struct {
 		recipe  string
 		row     *accrualv1.Row
@@ -68,14 +72,18 @@ func TestRecipes(t *testing.T) {
 		{threeFields + "stages: [{file: count.json}]\nexposure: b", row("a", 0.0, "b", 0.0, "c", 0.0), false, "the exposure (b) must be"},
 		{"stages: [{file: ab.json}]\nexposure: months", abc, false, "no stage is a count model"},
 
-		{"stages: [{file: kinds.json}]", row("a", 1.0, "b", 10.0), false, "21"},
+		{"stages: [{file: kinds.json}]", kinds("south", 10), false, "21"},
+		{"stages: [{file: kinds.json}]", kinds("", 20), false, "10"},
+		{"stages: [{file: kinds.json}]", row("a", 1.0, "b", 10.0), false, "send its label in categories"},
+		{"stages: [{file: ab.json}]", kinds("1", 1), false, `feature "a" is a number`},
 		{"stages: [{file: kinds.json}]", row("a", math.NaN(), "b", 20.0), false, "10"},
-		{"stages: [{file: kinds.json}]", row("a", 2.0, "b", 10.0), false, `feature "a" is not a category`},
-		{"stages: [{file: kinds.json}]", row("a", 1.0, "b", 1.0), false, `feature "b" is not a category`},
+		{"stages: [{file: kinds.json}]", kinds("west", 10), false, `feature "a" is not a category`},
+		{"stages: [{file: kinds.json}]", kinds("south", 1), false, `feature "b" is not a category`},
 		{"stages: [{file: strict.json}]", row("a", math.NaN()), false, "cannot take a missing value"},
 
 		{"stages: [{file: ab.json}]\nreference: right.csv", row("a", 1.0, "b", 1.0), false, "11"},
 		{"stages: [{file: ab.json}]\nreference: wrong.csv", abc, false, "wrong.csv: row 2: score is 21 here and 21.001 in the reference"},
+		{"stages: [{file: ab.json}]\nreference: bare.csv", abc, false, `no column "a", which the model reads; the header has …, …`},
 		{"stages: [{file: classes.json}]\ncutoff: {score: 0.5}", abc, false, "a cutoff needs one score"},
 		{"stages: [{file: ab.json}]\ncutoff: {sensitivity: 0.9}", abc, false, "the cutoff is not fitted"},
 		{"stages: [{name: s, plugin: fake}]", abc, false, "stage s is not fitted"},

@@ -3,6 +3,7 @@ package server_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/accrual/accrual/client"
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/gen/inference"
 	"github.com/accrual/accrual/internal/records"
 	"github.com/accrual/accrual/server/api"
 	"github.com/accrual/accrual/server/internal/fakeplugin"
@@ -212,4 +214,28 @@ func TestSites(t *testing.T) {
 		{Id: "c", Months: new(12.0), Covariates: map[string]float64{"bed": 1}},
 	}})
 	wantLines(t, predictions, err, "a 36", "b InvalidArgument…", `c InvalidArgument: covariates has no "beds"…`)
+}
+
+func TestPositionsOfCategoriesNeedAVersion(t *testing.T) {
+	s := serve(t, files{"m.json": fitted["kinds.json"]})
+	table, err := client.NewTable([]string{"a", "b"}, []float32{1, 10})
+	must(t, err)
+	_, err = s.ScoreBatch(t.Context(), &accrualv1.ScoreBatchRequest{Model: "m", Table: table})
+	wantStatus(t, err, codes.InvalidArgument, "name the version")
+	predictions, err := s.ScoreBatch(t.Context(), &accrualv1.ScoreBatchRequest{Model: "m@1", Table: table})
+	wantLines(t, predictions, err, "21")
+	predictions, err = s.stream(t, "m", &accrualv1.ScoreStreamRequest{Table: table})
+	wantLines(t, predictions, err, "21")
+	_, err = inference.NewGRPCInferenceServiceClient(s.Conn()).ModelInfer(t.Context(), raw("m", "FP32", []float32{1, 10}, 1, 2))
+	wantStatus(t, err, codes.InvalidArgument, "name the version")
+}
+
+func TestOutsizedRequests(t *testing.T) {
+	s := serve(t, screen)
+	crowded := &accrualv1.Patient{Events: slices.Repeat([]*accrualv1.Event{{}}, api.MaxParts+1)}
+	if _, err := s.ScorePatient(t.Context(), "screen", crowded, nil); !strings.Contains(fmt.Sprint(err), "has over 1000000 patients, events") {
+		t.Errorf("got %v", err)
+	}
+	_, err := s.ScoreRow(t.Context(), "screen", row(strings.Repeat("x", 20<<20), 1.0), nil)
+	wantStatus(t, err, codes.InvalidArgument, "has no feature")
 }

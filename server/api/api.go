@@ -6,6 +6,7 @@ package api
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"google.golang.org/grpc/codes"
@@ -18,6 +19,8 @@ import (
 const (
 	MaxMessageBytes = 32 << 20
 	MaxSubjects     = 100_000
+	// MaxParts bounds the patients, events, named values and other parts together.
+	MaxParts = 1_000_000
 	// MaxValues bounds subjects times features.
 	MaxValues = 16_000_000
 	// MaxContributions bounds subjects times features times outputs.
@@ -50,7 +53,8 @@ func toStatus(err error) *status.Status {
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return status.FromContextError(err)
 	}
-	return status.New(faultCodes[fault.KindOf(err)], strings.ToValidUTF8(err.Error(), "?"))
+	// A message travels in a header, and too long a one breaks the connection.
+	return status.New(faultCodes[fault.KindOf(err)], fmt.Sprintf("%.2000s", strings.ToValidUTF8(err.Error(), "?")))
 }
 
 // setStatus is deferred by each method, over its named error.

@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"math"
+	"strings"
+	"unicode/utf8"
 
 	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/internal/fault"
 	"github.com/accrual/accrual/internal/features"
 	"github.com/accrual/accrual/internal/pipeline"
+	"github.com/accrual/accrual/internal/records"
 )
 
 // errExcluded keeps a row from being scored, and reaches no caller.
@@ -27,7 +31,6 @@ type chunk struct {
 	model   *pipeline.Model
 	input   pipeline.Input
 	explain bool
-	asOf    string
 	// ids and subjects are each empty, or have an entry for every row.
 	ids      []string
 	subjects []features.Subject
@@ -36,20 +39,32 @@ type chunk struct {
 // predict gives each row a prediction. Messages are allocated together, and
 // point into the result.
 func (c *chunk) predict(ctx context.Context) ([]*accrualv1.Prediction, error) {
+	// A client cannot decode a response with such text in it, for any subject.
+	for row, id := range c.ids {
+		if !utf8.ValidString(id) {
+			c.ids[row] = strings.ToValidUTF8(id, "\uFFFD")
+			c.input.Fail(row, fault.Invalid.Errorf("the id is not valid UTF-8"))
+		}
+	}
 	result, err := c.model.Score(ctx, c.input, c.explain)
 	if err != nil {
 		return nil, err
 	}
 	width := len(c.model.Outputs)
 	predictions := pointers[accrualv1.Prediction](c.input.Matrix.Rows)
+	asOf, asOfText := records.Date(0), ""
 	for row, p := range predictions {
-		p.Model, p.AsOf = c.model.Ref, c.asOf
+		p.Model = c.model.Ref
 		if len(c.ids) > 0 {
 			p.Id = c.ids[row]
 		}
 		incomplete := false
 		if len(c.subjects) > 0 {
-			p.Warnings, incomplete = c.subjects[row].Warnings, c.subjects[row].Incomplete
+			s := &c.subjects[row]
+			if s.AsOf != asOf {
+				asOf, asOfText = s.AsOf, s.AsOf.String()
+			}
+			p.AsOf, p.PatientId, p.Warnings, p.Evidence, incomplete = asOfText, s.PatientID, s.Warnings, s.Evidence, s.Incomplete
 		}
 		switch err := result.Err(row); {
 		case err == nil && width == 1:

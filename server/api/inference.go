@@ -142,6 +142,9 @@ func (s *Inference) ModelInfer(ctx context.Context, req *inference.ModelInferReq
 	if err != nil {
 		return nil, err
 	}
+	if err := checkPositions(m.Model, req.GetModelVersion() != "" || req.GetModelName() != m.Ref.GetName()); err != nil {
+		return nil, err
+	}
 	explain := slices.Contains(outputs, outputContributions)
 	in, err := readTensors(m.Model, req, explain)
 	if err != nil {

@@ -24,16 +24,21 @@ func (s *Scoring) Score(ctx context.Context, req *accrualv1.ScoreRequest) (_ *ac
 	switch {
 	case req.GetPatient() != nil:
 		batch.Patients = []*accrualv1.Patient{req.GetPatient()}
+	case req.GetFhirBundle() != "":
+		batch.FhirBundles = []string{req.GetFhirBundle()}
 	case req.GetSite() != nil:
 		batch.Sites = []*accrualv1.Site{req.GetSite()}
 	case req.GetRow() != nil:
 		batch.Rows = []*accrualv1.Row{req.GetRow()}
 	default:
-		return nil, fault.Invalid.Errorf("the request holds no patient, site or row")
+		return nil, fault.Invalid.Errorf("the request holds no patient, fhir_bundle, site or row")
 	}
 	predictions, err := s.score(ctx, batch)
 	if err != nil {
 		return nil, err
+	}
+	if len(predictions) != 1 {
+		return nil, fault.Invalid.Errorf("the model scores visits, and the patient has %d: send one, or use ScoreBatch", len(predictions))
 	}
 	if failure := predictions[0].GetError(); failure != nil {
 		return nil, status.Error(codes.Code(failure.GetCode()), failure.GetMessage())
@@ -61,7 +66,7 @@ func (s *Scoring) score(ctx context.Context, req *accrualv1.ScoreBatchRequest) (
 	if err != nil {
 		return nil, err
 	}
-	c, err := session.chunk(req)
+	c, err := session.chunk(ctx, req)
 	if err != nil {
 		return nil, err
 	}

@@ -1,9 +1,7 @@
 package api
 
 import (
-	"maps"
-	"math"
-	"slices"
+	"context"
 	"strings"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
@@ -20,11 +18,11 @@ import (
 // one model and one as-of date.
 type session struct {
 	model *pipeline.Model
-	// byDigest tells that the caller named the model's exact contents, and so
-	// knows the order of its features.
-	byDigest bool
-	options  *accrualv1.ScoreOptions
-	asOf     records.Date
+	// known tells that the caller has fixed the model's exact contents, and so
+	// knows the order of its features. versioned tells that it named a version.
+	known, versioned bool
+	options          *accrualv1.ScoreOptions
+	asOf             records.Date
 	// job is nil until a patient or a site arrives.
 	job *features.Job
 }
@@ -32,17 +30,18 @@ type session struct {
 // subjects is what batch and stream requests share.
 type subjects interface {
 	GetPatients() []*accrualv1.Patient
+	GetFhirBundles() []string
 	GetSites() []*accrualv1.Site
 	GetRows() []*accrualv1.Row
 	GetTable() *accrualv1.Table
 }
 
 func count(in subjects) int {
-	return len(in.GetPatients()) + len(in.GetSites()) + len(in.GetRows()) + int(in.GetTable().GetRows())
+	return len(in.GetPatients()) + len(in.GetFhirBundles()) + len(in.GetSites()) + len(in.GetRows()) + int(in.GetTable().GetRows())
 }
 
 func newSession(model *pipeline.Model, ref string, options *accrualv1.ScoreOptions) (s session, err error) {
-	s = session{model: model, byDigest: strings.HasPrefix(ref, bundle.DigestPrefix), options: options}
+	s = session{model: model, known: strings.HasPrefix(ref, bundle.DigestPrefix), versioned: strings.Contains(ref, "@"), options: options}
 	if options.GetAsOf() != "" {
 		if s.asOf, err = records.ParseDate(options.GetAsOf()); err != nil {
 			return s, fault.Invalid.Errorf("as_of: %w", err)
@@ -53,11 +52,11 @@ func newSession(model *pipeline.Model, ref string, options *accrualv1.ScoreOptio
 
 // begin makes sure that the model scores this kind of subject, and has a job.
 func (s *session) begin(subject recipe.Subject) (err error) {
-	if want := s.model.Recipe.Subject; want != subject {
+	if want := s.model.Recipe.Subject; want != subject && (want != recipe.Visit || subject != recipe.Patient) {
 		return fault.Invalid.Errorf("model %s scores %ss, not %ss", s.model.Ref.GetName(), want, subject)
 	}
 	if s.job == nil {
-		s.job, err = s.model.Plan.NewJob(features.Options{AsOf: s.asOf, CompleteSystems: s.options.GetCompleteSystems()})
+		s.job, err = s.model.Plan.NewJob(features.Options{AsOf: s.asOf, CompleteSystems: s.options.GetCompleteSystems(), Evidence: s.options.GetEvidence()})
 	}
 	return fault.Invalid.Wrap(err)
 }
@@ -70,7 +69,7 @@ func (s *session) checkCoverage() error {
 	return fault.Refused.Wrap(s.job.Check())
 }
 
-func (s *session) chunk(in subjects) (*chunk, error) {
+func (s *session) chunk(ctx context.Context, in subjects) (*chunk, error) {
 	n := count(in)
 	if err := checkSize(s.model, n, s.options.GetExplain()); err != nil {
 		return nil, err
@@ -82,17 +81,49 @@ func (s *session) chunk(in subjects) (*chunk, error) {
 	case n == len(in.GetRows()):
 		return s.rows(in.GetRows()), nil
 	case n == len(in.GetPatients()):
-		if err := s.begin(recipe.Patient); err != nil {
-			return nil, err
-		}
-		return s.computed(s.job.Patients(in.GetPatients())), nil
+		return s.patients(in.GetPatients(), nil)
+	case n == len(in.GetFhirBundles()):
+		return s.bundles(ctx, in.GetFhirBundles())
 	case n == len(in.GetSites()):
 		if err := s.begin(recipe.Site); err != nil {
 			return nil, err
 		}
 		return s.computed(s.job.Sites(in.GetSites())), nil
 	}
-	return nil, fault.Invalid.Errorf("a request holds only one of patients, sites, rows and table")
+	return nil, fault.Invalid.Errorf("a request holds only one of patients, fhir_bundles, sites, rows and table")
+}
+
+func (s *session) patients(patients []*accrualv1.Patient, origins []features.Origin) (*chunk, error) {
+	if err := s.begin(recipe.Patient); err != nil {
+		return nil, err
+	}
+	if s.model.Recipe.Subject == recipe.Visit {
+		visits := 0
+		for _, p := range patients {
+			visits += len(p.GetVisits())
+		}
+		if err := checkSize(s.model, visits, s.options.GetExplain()); err != nil {
+			return nil, err
+		}
+	}
+	return s.computed(s.job.Messages(patients, origins)), nil
+}
+
+func (s *session) bundles(ctx context.Context, bundles []string) (*chunk, error) {
+	if err := s.begin(recipe.Patient); err != nil {
+		return nil, err
+	}
+	patients, origins := make([]*accrualv1.Patient, len(bundles)), make([]features.Origin, len(bundles))
+	for i, text := range bundles {
+		var account *records.Account
+		if patients[i], account, origins[i].Err = records.FromBundle(ctx, []byte(text), s.model.Plan.Needs()); ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		for _, line := range account.Warnings() {
+			origins[i].Warnings = append(origins[i].Warnings, &accrualv1.Warning{Code: "fhir", Message: line})
+		}
+	}
+	return s.patients(patients, origins)
 }
 
 func checkSize(m *pipeline.Model, subjects int, explain bool) error {
@@ -113,9 +144,6 @@ func (s *session) newChunk(ids []string, values []float64) *chunk {
 func (s *session) computed(t *features.Table) *chunk {
 	c := s.newChunk(t.IDs, t.Values)
 	c.subjects = t.Subjects
-	if s.model.Recipe.Subject == recipe.Patient {
-		c.asOf = s.job.AsOf().String()
-	}
 	if s.model.Exposure != "" {
 		c.input.Exposure = t.Exposure
 	}
@@ -127,58 +155,4 @@ func (s *session) computed(t *features.Table) *chunk {
 		}
 	}
 	return c
-}
-
-func (s *session) rows(rows []*accrualv1.Row) *chunk {
-	m := s.model
-	c := s.newChunk(make([]string, len(rows)), make([]float64, len(rows)*len(m.Columns)))
-	if m.ExposureRequired() || m.Exposure != "" && slices.ContainsFunc(rows, func(r *accrualv1.Row) bool { return r.Exposure != nil }) {
-		c.input.Exposure = slices.Repeat([]float64{math.NaN()}, len(rows))
-	}
-	// The search for a misspelt name is slow, and rows tend to share their fault.
-	var lastNames []string
-	var lastErr error
-	for i, row := range rows {
-		c.ids[i] = row.GetId()
-		values, complete := c.input.Matrix.Float64[i*len(m.Columns):], len(row.GetFeatures()) == len(m.Columns)
-		for j := 0; complete && j < len(m.Columns); j++ {
-			values[j], complete = row.GetFeatures()[m.Columns[j]]
-		}
-		if !complete {
-			if names := slices.Sorted(maps.Keys(row.GetFeatures())); lastErr == nil || !slices.Equal(names, lastNames) {
-				lastNames = names
-				_, lastErr = m.Order(names)
-			}
-			c.input.Fail(i, lastErr)
-		}
-		switch {
-		case row.Exposure == nil:
-		case c.input.Exposure == nil:
-			c.input.Fail(i, m.NoExposure())
-		default:
-			c.input.Exposure[i] = row.GetExposure()
-		}
-	}
-	return c
-}
-
-func (s *session) table(t *accrualv1.Table) (c *chunk, err error) {
-	m, rows := s.model, int(t.GetRows())
-	c = s.newChunk(t.GetIds(), numeric.View[float64](t.GetFloat64()))
-	c.input.Matrix.Rows, c.input.Matrix.Float32, c.input.Exposure = rows, numeric.View[float32](t.GetFloat32()), t.GetExposure()
-	if len(t.GetColumns()) > 0 {
-		if c.input.Order, err = m.Order(t.GetColumns()); err != nil {
-			return nil, err
-		}
-	} else if !s.byDigest && !m.Unnamed {
-		return nil, fault.Invalid.Errorf("the table needs its columns, since a new version of model %s could order its features differently; or name the model by its digest", m.Ref.GetName())
-	}
-	if got := len(t.GetFloat32())*2 + len(t.GetFloat64()); got != 8*rows*len(m.Columns) {
-		return nil, fault.Invalid.Errorf("the table has %g values, and %d rows of model %s's %d features are %d",
-			float64(got)/8, rows, m.Ref.GetName(), len(m.Columns), rows*len(m.Columns))
-	}
-	if len(c.ids) != 0 && len(c.ids) != rows {
-		return nil, fault.Invalid.Errorf("the table has %d ids for %d rows", len(c.ids), rows)
-	}
-	return c, nil
 }

@@ -42,6 +42,8 @@ func (s *Scoring) ScoreStream(stream accrualv1.ScoringService_ScoreStreamServer)
 
 func readStream(stream accrualv1.ScoringService_ScoreStreamServer, req *accrualv1.ScoreStreamRequest, model *pipeline.Model, submit func(*chunk) error) (err error) {
 	ref, fixed := req.GetModel(), false
+	// A caller that opens with no subjects reads the model before it sends any.
+	described := count(req) == 0
 	var s session
 	for {
 		if req.GetModel() != "" && req.GetModel() != ref || fixed && req.GetOptions() != nil && !proto.Equal(req.GetOptions(), s.options) {
@@ -51,9 +53,10 @@ func readStream(stream accrualv1.ScoringService_ScoreStreamServer, req *accrualv
 			if s, err = newSession(model, ref, req.GetOptions()); err != nil {
 				return err
 			}
+			s.known = s.known || described
 			fixed = req.GetOptions() != nil || count(req) > 0
 		}
-		c, err := s.chunk(req)
+		c, err := s.chunk(stream.Context(), req)
 		if err == nil && s.options.GetNoOtherSystems() {
 			err = s.checkCoverage()
 		}

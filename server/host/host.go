@@ -88,7 +88,7 @@ func (h *Host) Load(ctx context.Context, plugin string, header *pluginv1.LoadHea
 	}
 	m, err := h.attach(plugin, header, kept)
 	if err != nil {
-		kept.discard()
+		_ = kept.Close()
 		return nil, err
 	}
 	if err := m.supervisor.do(ctx, []*job{{model: m, kind: load}}); err != nil {

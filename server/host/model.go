@@ -59,7 +59,7 @@ func (m *model) Ready() bool {
 
 func (m *model) Close() {
 	m.supervisor.host.detach(m)
-	m.file.discard()
+	_ = m.file.Close()
 }
 
 func (m *model) Score(ctx context.Context, matrix numeric.Matrix, exposure []float64) (pipeline.Scores, error) {

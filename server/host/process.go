@@ -59,6 +59,11 @@ func startProcess(ctx context.Context, name string, command []string, config *Co
 	}
 	defer os.RemoveAll(socketDir)
 
+	if config.WorkDir != "" {
+		if err := os.MkdirAll(config.WorkDir, 0o700); err != nil {
+			return nil, err
+		}
+	}
 	p := &process{}
 	p.ctx, p.fail = context.WithCancelCause(ctx)
 	starting, started := context.WithTimeout(ctx, slowFactor*config.CallTimeout)

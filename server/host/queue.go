@@ -23,6 +23,8 @@ type job struct {
 	rows     int
 	values   []byte
 	exposure []float64
+	// ends is 1 for the last job of a request, and otherwise 0.
+	ends int
 
 	// done receives the job's outcome, once. It is nil for a reload, which
 	// nobody waits for.
@@ -57,8 +59,9 @@ func (j *job) finish(err error) {
 
 // queue is jobs in order of arrival.
 type queue struct {
-	jobs  []*job
-	bytes int
+	jobs []*job
+	// requests counts each request by its last job.
+	requests, bytes int
 	// running counts the batches from this queue that are in lanes, and started
 	// is when the last one left.
 	running int
@@ -67,12 +70,12 @@ type queue struct {
 
 func (q *queue) push(j *job) {
 	q.jobs = append(q.jobs, j)
-	q.bytes += len(j.values)
+	q.requests, q.bytes = q.requests+j.ends, q.bytes+len(j.values)
 }
 
 func (q *queue) pushFront(j *job) {
 	q.jobs = slices.Insert(q.jobs, 0, j)
-	q.bytes += len(j.values)
+	q.requests, q.bytes = q.requests+j.ends, q.bytes+len(j.values)
 }
 
 // drop removes each job for which match holds, in order.
@@ -81,7 +84,7 @@ func (q *queue) drop(match func(*job) bool) {
 		if !match(j) {
 			return false
 		}
-		q.bytes -= len(j.values)
+		q.requests, q.bytes = q.requests-j.ends, q.bytes-len(j.values)
 		return true
 	})
 }

@@ -49,9 +49,10 @@ func (s *supervisor) submit(jobs []*job, done chan<- error) error {
 		return s.down
 	case m.failure != nil:
 		return m.failure
-	case len(q.jobs) >= config.QueueRequests || q.bytes >= config.QueueBytes:
-		return fault.Overloaded.Errorf("the model's queue is full (%d requests, %d MiB); send again later", len(q.jobs), q.bytes>>20)
+	case q.requests >= config.QueueRequests || q.bytes >= config.QueueBytes:
+		return fault.Overloaded.Errorf("the model's queue is full (%d requests, %d MiB); send again later", q.requests, q.bytes>>20)
 	}
+	jobs[len(jobs)-1].ends = 1
 	for _, j := range jobs {
 		j.done = done
 		q.push(j)

@@ -46,6 +46,10 @@ func TestFullQueueRefusesAtOnce(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			m, open := blocked(t, config)
 			bulk := enqueue(t.Context(), t, m, make([]float64, 1000)...)
+			if config.QueueRequests > 0 {
+				// A request counts once, however many batches it makes.
+				defer func(second <-chan outcome) { <-second }(enqueue(t.Context(), t, m, make([]float64, 1000)...))
+			}
 			wantError(t, (<-later(t.Context(), m, make([]float64, 1000)...)).err, fault.Overloaded, "queue is full")
 			// Bulk work has not used up the room of small requests.
 			first, second := enqueue(t.Context(), t, m, 1), enqueue(t.Context(), t, m, 2)

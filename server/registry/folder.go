@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -34,6 +35,7 @@ const (
 
 var (
 	errChanging = errors.New("the files changed while they were read")
+	errCut      = errors.New("the recipe looks cut short beside the one being served; if it is whole, end it with a comment and a line break")
 	errOpen     = errors.New("a program is still writing the model's files")
 )
 
@@ -60,6 +62,7 @@ type Folder struct {
 type loadResult struct {
 	source *source
 	model  *pipeline.Model
+	text   []byte
 	err    error
 }
 
@@ -182,22 +185,33 @@ func (f *Folder) startLoads(ctx context.Context) {
 		held += size
 		s.loading, s.held = true, max(s.held, size)
 		f.loads++
-		go func(files []string, expected string) {
-			model, err := f.load(ctx, files, expected)
-			f.finished <- loadResult{s, model, err}
-		}(s.files, s.seen)
+		go func(files []string, expected string, served []byte) {
+			model, text, err := f.load(ctx, files, expected, served)
+			f.finished <- loadResult{s, model, text, err}
+		}(s.files, s.seen, s.text)
 	}
 }
 
-func (f *Folder) load(ctx context.Context, files []string, expected string) (*pipeline.Model, error) {
+// load also returns the text of the recipe, which replaces the one served.
+func (f *Folder) load(ctx context.Context, files []string, expected string, served []byte) (*pipeline.Model, []byte, error) {
 	b, err := bundle.Open(files[0], f.BarePlugin)
 	if now, _, _ := stamp(files); now != expected {
-		return nil, errChanging
+		return nil, nil, errChanging
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return pipeline.Load(ctx, b, f.Loader)
+	if looksCut(b.Text, served) {
+		return nil, nil, errCut
+	}
+	model, err := pipeline.Load(ctx, b, f.Loader)
+	return model, b.Text, err
+}
+
+// looksCut finds the signs of an interrupted copy, which may leave a valid recipe.
+func looksCut(text, served []byte) bool {
+	end := []byte("\n")
+	return len(text) < len(bytes.TrimSpace(served)) && bytes.HasPrefix(served, text) || bytes.HasSuffix(served, end) && !bytes.HasSuffix(text, end)
 }
 
 func (f *Folder) finish(result loadResult) {
@@ -210,7 +224,7 @@ func (f *Folder) finish(result loadResult) {
 		s.fail(result.err)
 	default:
 		s.replace(NewEntry(result.model))
-		s.problem, s.held = nil, s.size
+		s.problem, s.held, s.text = nil, s.size, result.text
 	}
 }
 

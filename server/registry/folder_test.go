@@ -130,7 +130,7 @@ func TestLayout(t *testing.T) {
 	f := watch(t,
 		"bare.json", times(1), "bare@10.json", times(10), "bare@9.bin", times(9),
 		"top.yml", recipeOf("named", "1", "weights.json"), "weights.json", times(2),
-		"team/x/2/model.yaml", recipeOf("named", "2", "fit/w.json"), "team/x/2/fit/w.json", times(3),
+		"team/x.R/2/model.yaml", recipeOf("named", "2", "fit/w.json"), "team/x.R/2/fit/w.json", times(3),
 		"README.md", "notes", ".hidden.json", times(4), "next.json.part", times(5), "scores.csv", "id,score",
 		"orphan/w.json", times(6), "cut.json", times(7)[:20],
 		"typo.yaml", recipeOf("typo", "1", "kept.json")+"cutof: 1\n", "kept.json", times(8))
@@ -183,6 +183,7 @@ func TestBrokenFileNeverDisplacesAModel(t *testing.T) {
 		{"m/model.yaml", recipeOf("m", "2", "absent.json"), "absent.json"},
 		{"m/model.yaml", recipeOf("m", "1", "w.json, sha256: "+strings.Repeat("a", 64)), "that the recipe pins"},
 		{"m@2.json", "", "m@2.json"},
+		{"m/model.yaml", recipeOf("m", "1", "w.json") + "cutoff:\n  score: 0.", "looks cut short"},
 	} {
 		f.write(step.path, step.text)
 		f.awaitProblem(step.problem)

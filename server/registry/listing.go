@@ -17,10 +17,15 @@ const (
 	maxEntries = 20_000
 )
 
-// notModels are the endings of notes, data, scripts and unfinished downloads.
-var notModels = []string{
-	".md", ".csv", ".tsv", ".html", ".pdf", ".png", ".log", ".py", ".r", ".ipynb", ".sh", ".sha256",
-	".tmp", ".part", ".partial", ".filepart", ".crdownload", ".swp", ".bak", "~", "readme", "readme.txt", "license",
+var (
+	// unfinished are the endings of files and folders that are on their way in or out.
+	unfinished = []string{".tmp", ".part", ".partial", ".filepart", ".crdownload", ".swp", ".bak", "~", "lost+found"}
+	// notModels are the endings of notes, data and scripts.
+	notModels = []string{".md", ".csv", ".tsv", ".xlsx", ".html", ".pdf", ".png", ".log", ".py", ".r", ".ipynb", ".sh", ".sha256", "readme", "readme.txt", "license"}
+)
+
+func endsInAny(name string, endings []string) bool {
+	return slices.ContainsFunc(endings, func(end string) bool { return strings.HasSuffix(name, end) })
 }
 
 // listing is what one look at the models folder found.
@@ -46,7 +51,7 @@ func (l *listing) walk(dir string, depth int, underRecipe bool) error {
 	var folders, others []string
 	for _, entry := range entries {
 		path, name := filepath.Join(dir, entry.Name()), strings.ToLower(entry.Name())
-		if strings.HasPrefix(name, ".") || name == "lost+found" || slices.ContainsFunc(notModels, func(end string) bool { return strings.HasSuffix(name, end) }) {
+		if strings.HasPrefix(name, ".") || endsInAny(name, unfinished) {
 			continue
 		}
 		isDir := entry.IsDir()
@@ -59,7 +64,7 @@ func (l *listing) walk(dir string, depth int, underRecipe bool) error {
 			folders = append(folders, path)
 		case bundle.IsRecipe(path):
 			l.recipes, underRecipe = append(l.recipes, path), true
-		default:
+		case !endsInAny(name, notModels):
 			others = append(others, path)
 		}
 	}

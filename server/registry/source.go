@@ -11,6 +11,7 @@ import (
 
 	"github.com/accrual/accrual/internal/bundle"
 	"github.com/accrual/accrual/internal/fault"
+	"github.com/accrual/accrual/internal/recipe"
 )
 
 // source is one recipe or bare file in the models folder.
@@ -20,7 +21,7 @@ type source struct {
 	name string
 	// files are path, and the files that its recipe named when it last parsed.
 	files []string
-	// parsed is the stamp of the recipe that was last parsed, and broken holds
+	// parsed is the stamp of files when the recipe was last parsed, and broken holds
 	// its text if that failed.
 	parsed string
 	broken []byte
@@ -43,6 +44,8 @@ type source struct {
 	// entry is the last model that loaded, and problem why a later one did not.
 	entry   *Entry
 	problem error
+	// text is the recipe of entry.
+	text []byte
 	// serves is the NAME@VERSION that the registry has from this source.
 	serves string
 }
@@ -72,21 +75,19 @@ func newSource(path string) *source {
 
 // readRecipe learns which files a recipe names.
 func (s *source) readRecipe() {
-	now, size, _ := stamp(s.files[:1])
+	now, _, _ := stamp(s.files)
 	if now == s.parsed {
 		return
 	}
-	s.parsed, s.broken = now, nil
-	r, err := bundle.OpenRecipe(s.path)
-	if err != nil {
-		if size > 0 && size < 1<<20 {
-			s.broken, _ = os.ReadFile(s.path)
-		}
+	r, files, err := bundle.OpenRecipe(s.path)
+	if s.parsed, s.broken = now, nil; err == nil {
+		s.name, s.files = r.Name, append([]string{s.path}, files...)
 		return
 	}
-	s.name, s.files = r.Name, []string{s.path}
-	for _, name := range bundle.FileNames(r) {
-		s.files = append(s.files, filepath.Join(filepath.Dir(s.path), filepath.FromSlash(name)))
+	// A list that is absent or broken must be watched too.
+	s.files = slices.Concat(s.files, slices.DeleteFunc(files, func(path string) bool { return slices.Contains(s.files, path) }))
+	if _, size, _ := stamp(s.files[:1]); size > 0 && size <= recipe.MaxBytes {
+		s.broken, _ = os.ReadFile(s.path)
 	}
 }
 
