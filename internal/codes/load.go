@@ -112,7 +112,7 @@ func (b *builder) addCode(text string) (int32, error) {
 		return b.node(nameBounds(text), text), err
 	}
 	if p.high == p.low+closing(b.system) {
-		text = spellEnd(b.system, text)
+		text = spellEnd(b.system, p.low)
 	}
 	return b.node(bounds{p.low, p.high}, text), nil
 }

@@ -2,7 +2,6 @@ package codes
 
 import (
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -65,7 +64,7 @@ func NewMatcher(sets []Set) (*Matcher, error) {
 
 func sweep(edges []edge) (*line, bool) {
 	slices.SortFunc(edges, func(a, b edge) int { return strings.Compare(a.key, b.key) })
-	l, entries := &line{}, 0
+	l, entries := &line{cuts: make([]string, 0, len(edges)), matches: make([]Match, 0, len(edges))}, 0
 	listed, excepted := map[int32]int32{}, map[int32]int32{}
 	for i, e := range edges {
 		open := listed
@@ -81,11 +80,21 @@ func sweep(edges []edge) (*line, bool) {
 		if entries += len(listed) + len(excepted); entries > maxEntries {
 			return nil, false
 		}
-		in := slices.DeleteFunc(slices.Sorted(maps.Keys(listed)), func(set int32) bool { return excepted[set] > 0 })
+		in := slices.DeleteFunc(sortedSets(listed), func(set int32) bool { return excepted[set] > 0 })
 		l.cuts = append(l.cuts, e.key)
-		l.matches = append(l.matches, Match{In: in, Out: slices.Sorted(maps.Keys(excepted))})
+		l.matches = append(l.matches, Match{In: in, Out: sortedSets(excepted)})
 	}
 	return l, true
+}
+
+// sortedSets allocates only its result, since a hierarchy can make millions of cuts.
+func sortedSets(open map[int32]int32) []int32 {
+	sets := slices.Grow([]int32(nil), len(open))
+	for set := range open {
+		sets = append(sets, set)
+	}
+	slices.Sort(sets)
+	return sets
 }
 
 // Match looks a code up.

@@ -68,7 +68,10 @@ var blockEnds = map[string]string{"I50A": "I520", "J44A": "J470"}
 func span(system System, text, first, last string) (Pattern, error) {
 	r := builtIn[system]
 	low, lowOK := patternKey(system, first)
-	high, highOK := patternKey(system, last)
+	high, highOK := low, lowOK
+	if last != first {
+		high, highOK = patternKey(system, last)
+	}
 	switch {
 	case (!lowOK || !highOK) && r.example == "":
 		return Pattern{}, fmt.Errorf("a code of %s is empty", system)

@@ -63,13 +63,14 @@ func blockPattern(system System, first, last string) (Pattern, error) {
 	}
 	p, err := span(system, first+dash+last, first, last)
 	if err == nil {
-		p.Text = spellEnd(system, first) + dash + spellEnd(system, last)
+		end, _ := patternKey(system, last)
+		p.Text = spellEnd(system, p.low) + dash + spellEnd(system, end)
 	}
 	return p, err
 }
 
-func spellEnd(system System, code string) string {
-	k, _ := patternKey(system, code)
+// spellEnd is spell for a pattern's key, which may stop short of a category.
+func spellEnd(system System, k string) string {
 	if (system == ICD9 || system == ICD9Proc) && len(k) < categoryWidth(system, k) {
 		return k + "*"
 	}
