@@ -22,7 +22,8 @@ type description struct {
 	parts []int32
 	link  link
 	// sum stands for the content, whatever order the files come in.
-	sum uint32
+	sum  uint32
+	size int
 	// number is the intake's, or -1 until an event needs it.
 	number int32
 	// incomplete tells that a link led nowhere.
@@ -36,19 +37,15 @@ type descriptions struct {
 	byText, byMeaning intake.Cache
 	textBytes         int
 	lookup            []byte
-
-	// drugs holds the contained medications that were described for the resource
-	// with the number drugsOf.
-	drugs   map[node]int32
-	drugsOf int
 }
 
 const (
 	maxTextBytes = 16 << 20
-	// maxMixing bounds how deep medications are made of medications, and maxParts
-	// the descriptions that make up one.
+	// maxMixing bounds how deep contained medications are made of one another.
 	maxMixing = 8
-	maxParts  = 256
+	// maxParts bounds the descriptions that make up one concept, and maxSize their bytes.
+	maxParts = 256
+	maxSize  = 64 << 10
 )
 
 // describe returns the description of a CodeableConcept.
@@ -107,7 +104,7 @@ func (r *reader) intern(d description) int32 {
 	r.spare = key
 	n := r.byMeaning.Get(key)
 	if n < 0 {
-		d.number = -1
+		d.number, d.size = -1, len(key)
 		n, r.described = int32(len(r.described)), append(r.described, d)
 		r.fail(r.byMeaning.Put(key, n))
 	}
@@ -126,15 +123,10 @@ func (r *reader) describeDrug(concept, reference node, depth int) int32 {
 			d.sum = crc32.ChecksumIEEE(r.name)
 		}
 	} else if depth < maxMixing {
-		if r.drugsOf != len(r.fates) {
-			r.drugs, r.drugsOf = map[node]int32{}, len(r.fates)
+		if _, ok := r.made[contained]; !ok {
+			r.made[contained] = int64(r.describeMedication(contained, depth+1))
 		}
-		n, ok := r.drugs[contained]
-		if !ok {
-			n = r.describeMedication(contained, depth+1)
-			r.drugs[contained] = n
-		}
-		d.parts = []int32{n}
+		d.parts = []int32{int32(r.made[contained])}
 	}
 	return r.intern(d)
 }
@@ -168,7 +160,10 @@ func (r *reader) register(d *description, line int) (err error) {
 			all = append(all, part)
 		}
 	}
-	for i := 0; i < len(all); i++ {
+	for i, size := 0, 0; i < len(all); i++ {
+		if size += all[i].size; size > maxSize || len(all) > maxParts {
+			return fmt.Errorf("%s: the event's codes and names take more than %d KiB or %d parts", r.place(line), maxSize>>10, maxParts)
+		}
 		for _, coding := range all[i].Codings {
 			if len(c.Codings) <= intake.MaxCodings && !slices.Contains(c.Codings, coding) {
 				c.Codings = append(c.Codings, coding)
@@ -187,9 +182,6 @@ func (r *reader) register(d *description, line int) (err error) {
 		} else if i == 0 && d.link != 0 {
 			d.incomplete = true
 		}
-	}
-	if len(all) > maxParts {
-		return fmt.Errorf("%s: the medication has more than %d parts", r.place(line), maxParts)
 	}
 	c.Name = strings.Join(names, "; ")
 	d.number, err = r.in.Concept(c, line)

@@ -87,18 +87,19 @@ func (d *detector) sniff(path string) (found bool, err error) {
 	defer f.Close()
 	name := strings.ToLower(filepath.Base(path))
 	meant := strings.Contains(name, ".ndjson") && !strings.HasPrefix(name, "log.")
+	named := meant || strings.Contains(name, ".json")
 	s := stream{buffer: d.buffer, other: func([]byte) {}}
 	if s.source, err = decode(f); err != nil {
-		return meant, nil
+		return named, nil
 	}
 	if err := s.fill(); err != nil && len(s.rest) == 0 {
-		return meant && !errors.Is(err, errShort), nil
+		return named && !errors.Is(err, errShort), nil
 	}
 	head := bytes.TrimLeft(s.rest, bom+" \t\r\n")
 	if bytes.HasPrefix(head, []byte("<")) && bytes.Contains(bytes.ReplaceAll(head, []byte("'"), []byte(`"`)), []byte(`="http://hl7.org/fhir"`)) {
 		return false, fmt.Errorf("%s: %w", path, errXML)
 	}
-	if len(head) > 0 && (head[0] == '{' || head[0] == '[') && !bytes.Contains(head, []byte(`"eventId"`)) {
+	if len(head) > 0 && (named || head[0] == '{' || head[0] == '[') && !bytes.Contains(head, []byte(`"eventId"`)) {
 		meant = meant || bytes.Contains(head, []byte(`"resourceType"`))
 	}
 

@@ -10,11 +10,8 @@ import (
 // document is a scanned JSON value. What its methods return is valid until the
 // next scan.
 type document struct {
-	data   []byte
-	tokens []token
-	// escaped is set if some string may hold an escape, and scratch holds such
-	// strings once they are decoded.
-	escaped bool
+	scanner
+	// scratch holds strings with escapes once they are decoded.
 	scratch []byte
 }
 

@@ -57,7 +57,7 @@ func ReadBundle(name string, data []byte, in *intake.Intake) error {
 	if err != nil {
 		return err
 	}
-	r.rest = data
+	r.hold(data)
 	if err := r.read(name); err != nil {
 		return err
 	}

@@ -60,6 +60,9 @@ func TestDetect(t *testing.T) {
 	}
 	_, err := Detect(folder(t, map[string]string{"a.xml": `<?xml version="1.0"?><Bundle xmlns="http://hl7.org/fhir">`}))
 	fails(t, err, "a.xml: this is XML")
+	if files, err := Detect(folder(t, map[string]string{"a.json": "// exported\n" + ann, "b.json.gz": "\x1f\x8b"})); len(files) != 2 {
+		t.Errorf("got %q and %v, want both broken files, for Read to refuse", files, err)
+	}
 	_, err = tryText(everything(), "<Bundle/>")
 	fails(t, err, "in:1: this is XML")
 	if _, err = Detect(filepath.Join(dir, "absent")); !errors.Is(err, os.ErrNotExist) {

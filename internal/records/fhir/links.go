@@ -2,6 +2,7 @@ package fhir
 
 import (
 	"bytes"
+	"fmt"
 	"net/url"
 
 	"github.com/accrual/accrual/internal/records/intake"
@@ -21,8 +22,10 @@ type links struct {
 	// referredTo holds the patients with no id whom some record refers to.
 	referredTo map[string]bool
 
-	// contents holds the resources inside the resource with the number contentsOf.
+	// contents holds the resources inside the resource with the number contentsOf,
+	// and made the description or the rendering that each has given.
 	contents   map[string]node
+	made       map[node]int64
 	contentsOf int
 }
 
@@ -140,6 +143,20 @@ func (r *reader) identified(class string, identifier node) link {
 	return 0
 }
 
+// maxName bounds an id or a reference, which many extracts may repeat.
+const maxName = 2048
+
+var errName = fmt.Errorf("is longer than %d bytes", maxName)
+
+func (r *reader) short(n node) []byte {
+	text := r.text(n)
+	if len(text) > maxName {
+		r.refuse(n, errName)
+		return nil
+	}
+	return text
+}
+
 // inside returns the contained resource that a URL such as #a refers to.
 func (r *reader) inside(text []byte) (resource node, local bool) {
 	id, local := bytes.CutPrefix(text, []byte("#"))
@@ -147,7 +164,7 @@ func (r *reader) inside(text []byte) (resource node, local bool) {
 		return 0, false
 	}
 	if r.contentsOf != len(r.fates) {
-		r.contents, r.contentsOf = map[string]node{}, len(r.fates)
+		r.contents, r.made, r.contentsOf = map[string]node{}, map[node]int64{}, len(r.fates)
 		for n := range r.each(r.resource.contained) {
 			r.contents[string(bytes.TrimPrefix(r.field(n, "id"), []byte("#")))] = n
 		}
@@ -158,7 +175,7 @@ func (r *reader) inside(text []byte) (resource node, local bool) {
 // ownerOf returns the patient of a Reference. ok is false if it is to something
 // else, or to a contained patient who is not known outside the resource.
 func (r *reader) ownerOf(subject node) (o owner, ok bool) {
-	text := r.field(subject, "reference")
+	text := r.short(r.get(subject, "reference"))
 	if id, ok := bytes.CutPrefix(text, []byte("Patient/")); ok && bytes.IndexByte(id, '/') < 0 {
 		return owner{id: id}, true
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"hash/crc32"
 	"hash/maphash"
 
@@ -67,13 +68,12 @@ func (r *reader) takeReport() (used bool) {
 	var report extract
 	r.begin(res, &report)
 	if report.verdict == counts {
-		report.start, _ = r.moment(res)
+		if report.start, _ = r.moment(res); report.start == 0 {
+			report.encounter = r.follow("Encounter", res.encounter)
+		}
 	}
 	if r.in.Notes && res.content != 0 {
 		e := report
-		if e.start == 0 {
-			e.encounter = r.follow("Encounter", res.encounter)
-		}
 		for attachment := range r.each(res.content) {
 			e.text = r.attach(e.text, attachment)
 		}
@@ -86,14 +86,18 @@ func (r *reader) takeReport() (used bool) {
 		}
 		var result resource
 		r.gather(&result, n)
-		result.subject, result.encounter = cmp.Or(result.subject, res.subject), cmp.Or(result.encounter, res.encounter)
+		if bytes.HasPrefix(r.field(result.subject, "reference"), []byte("#")) {
+			result.subject = 0
+		}
 		var e extract
-		r.begin(&result, &e)
+		if r.begin(&result, &e); result.subject == 0 {
+			e.owner = report.owner
+		}
 		if e.verdict = max(e.verdict, report.verdict); used {
 			e.marks |= isPart
 		}
 		r.fillEvent(codes.Laboratory, &result, &e)
-		e.start = cmp.Or(e.start, report.start)
+		e.start, e.encounter = cmp.Or(e.start, report.start), cmp.Or(e.encounter, report.encounter)
 		r.shelveEvent(codes.Laboratory, &result, &e)
 		used = true
 	}
@@ -109,7 +113,10 @@ func (r *reader) attach(list []byte, attachment node) []byte {
 		kind, _, _ := splitURL(url)
 		switch contained, local := r.inside(url); {
 		case local:
-			x = r.render(contained)
+			if _, ok := r.made[contained]; !ok {
+				r.made[contained] = int64(r.render(contained))
+			}
+			x = rendering(r.made[contained])
 		case formOf(r.field(attachment, "contentType")) == foreign:
 			x = foreign.at(0)
 		case string(kind) == "Binary" || bytes.HasPrefix(url, []byte("urn:")):
@@ -161,9 +168,17 @@ func (r *reader) best(list []byte) (best rendering) {
 	return best
 }
 
+// Notes may share a Binary, but past freeReuse bytes their text may be only
+// maxReuse times that of the input.
+const (
+	freeReuse = 16 << 20
+	maxReuse  = 16
+)
+
 // replayNotes sends the reports, and then the documents that are not copies of them.
 func (r *reader) replayNotes() error {
 	reported := map[uint64]struct{}{}
+	allowance := freeReuse + maxReuse*r.stored()
 	for _, shelf := range [...]int{reports, documents} {
 		err := r.unshelve(shelf, func(e *extract) error {
 			id, ok := r.admit(e)
@@ -178,6 +193,9 @@ func (r *reader) replayNotes() error {
 			text, err := r.load(x.place())
 			if err != nil {
 				return err
+			}
+			if allowance -= int64(len(text)); allowance < 0 {
+				return fmt.Errorf("%s: the notes share Binaries so often that their text grows more than %d times", r.place(e.line), maxReuse)
 			}
 			if shelf == reports || len(reported) > 0 {
 				sum := maphash.Comparable(seedB, [...]uint64{maphash.Bytes(seedA, id), uint64(e.start), maphash.Bytes(seedA, bytes.TrimSpace(text))})

@@ -273,6 +273,10 @@ func TestBadValuesNameTheirPlace(t *testing.T) {
 		{res("Patient", "\"id\":\"\xf6\""), "Patient.id is not UTF-8"},
 		{res("MedicationStatement", ofAnn, `"effectivePeriod":{"start":"2020","end":"2019"}`), "MedicationStatement.effectivePeriod.end is before"},
 		{res("Observation", ofAnn, `"component":[{},{"valueQuantity":{"value":"NaN"}}]`), "Observation.component.valueQuantity.value is not a number"},
+		{at("Patient/" + strings.Repeat("a", maxName)), "Condition.subject.reference is longer than 2048 bytes"},
+		{bundle(entry(strings.Repeat("a", maxName+1), bob)), "Patient.fullUrl is longer than"},
+		{res("Immunization", ofAnn, `"vaccineCode":{"text":"`+strings.Repeat("a", maxSize)+`"}`), "the event's codes and names take more than 64 KiB"},
+		{res("Binary", `"id":"b"`, data("", strings.Repeat("a", 1<<20))) + strings.Repeat(note(`"url":"Binary/b"`), 40), "the notes share Binaries"},
 		{res("Bundle", `"entry":{"resource":`+bob+`}`), "Bundle.entry is not an array"},
 	} {
 		_, err := tryText(everything(), ann+"\n\n"+c[0])

@@ -173,8 +173,15 @@ func (r *reader) fail(err error) {
 
 // refuse names a member that is at fault, and never its value.
 func (r *reader) refuse(n node, cause error) {
+	if r.fault != nil {
+		return
+	}
 	var path []string
-	for at := r.resource.self; at != n; {
+	at := r.resource.self
+	if n < at || n >= r.tokens[at].next {
+		at = r.resource.entry
+	}
+	for at != n {
 		for child := range r.children(at) {
 			if child <= n {
 				at = child

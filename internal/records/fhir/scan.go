@@ -1,10 +1,8 @@
 package fhir
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"math/bits"
 	"strings"
 )
 
@@ -21,13 +19,15 @@ var (
 	errShort   = errors.New("the JSON is cut short: export or copy the file again")
 	errEntries = errors.New("at the entries")
 
-	errSyntax = errors.New("the JSON is broken")
 	errSize   = fmt.Errorf("the resource is larger than %d MiB", maxBytes>>20)
 	errValues = fmt.Errorf("the resource has more than %d values", maxValues)
 	errDepth  = fmt.Errorf("the JSON is nested more than %d deep", maxDepth)
 )
 
-func broken(cause string) error { return fmt.Errorf("%w: %s", errSyntax, cause) }
+// broken is a fault in the syntax.
+type broken string
+
+func (b broken) Error() string { return "the JSON is broken: " + string(b) }
 
 // token is one JSON value, with its key if it is a member. The offsets are into
 // the document's data, and those of a key leave out its quotes. With more than
@@ -35,155 +35,231 @@ func broken(cause string) error { return fmt.Errorf("%w: %s", errSyntax, cause) 
 type token struct {
 	key        span
 	start, end int32
-	// next is the first token that is not part of this value. While the value is
-	// still being scanned, it is its parent.
+	// next is the first token that is not part of this value.
 	next node
 }
 
 type span struct{ from, to int32 }
 
-// scan checks the JSON value at the start of data and lists its tokens. It
-// returns how far it came, and how many lines that is.
+// reopened is the start of an object that began in an earlier scan.
+const reopened = -1
+
+// scanner checks JSON and lists its tokens. Each step takes a place in data and
+// returns the next, or halted once err is set.
+type scanner struct {
+	data   []byte
+	stops  stops
+	tokens []token
+	// escaped is set if some string holds an escape.
+	escaped bool
+
+	depth, lines int
+	// entriesDepth is where an "entry" ends the scan.
+	entriesDepth int
+	// outer is the key of the latest object or array at depth 2.
+	outer span
+	err   error
+	place int
+}
+
+const halted = -1
+
+// scan reads the JSON value at data[i]. It returns how far it came, and how many
+// lines that is.
 //
 // It stops with errEntries before the array of an "entry" that lies in the
 // value itself, or if wrapped in the value's "resource". To go on after the
 // array, call it with open set to the number of objects that were left open.
-func (d *document) scan(data []byte, wrapped bool, open int) (i, lines int, err error) {
-	var (
-		key, keyEnd, end int
-		parent           node
-		inObject         bool
-		depth            int
-	)
-	d.data, d.escaped, d.scratch = data, false, d.scratch[:0]
-	t := d.tokens[:0]
-	t = append(t, token{})
-	if open > 0 {
-		for ; depth < open; depth++ {
-			t, parent = append(t, token{start: reopened, next: parent}), node(len(t))
-		}
-		inObject = true
-		goto after
+func (s *scanner) scan(data []byte, stops stops, i int, wrapped bool, open int) (end, lines int, err error) {
+	s.data, s.stops, s.tokens = data, stops, append(s.tokens[:0], token{})
+	s.escaped, s.depth, s.lines, s.entriesDepth = false, open, 0, 1
+	if wrapped {
+		s.entriesDepth = 2
 	}
-
-value:
-	if i >= len(data) {
-		goto short
+	if open == 0 {
+		i = s.value(i, span{})
 	}
-	switch c := data[i]; c {
-	case '"':
-		if end = plainEnd(data, i+1); end >= len(data) || data[end] != '"' {
-			d.escaped = true
-			if end, err = stringEnd(data, end); err != nil {
-				goto done
-			}
-		}
-		end++
-	case '{', '[':
-		if c == '[' && keyEnd-key == len("entry") && inObject && string(data[key:keyEnd]) == "entry" {
-			if p := &t[parent]; !wrapped && depth == 1 || wrapped && depth == 2 && string(data[p.key.from:p.key.to]) == "resource" {
-				for parent != 0 {
-					t[parent].next, parent = node(len(t)), t[parent].next
-				}
-				err = errEntries
-				goto done
-			}
-		}
-		if depth++; depth > maxDepth {
-			err = errDepth
-			goto done
-		}
-		t, parent = append(t, token{span{int32(key), int32(keyEnd)}, int32(i), 0, parent}), node(len(t))
-		inObject = c == '{'
-		for i++; i < len(data) && data[i] <= ' ' && isSpace(data[i]); i++ {
-			lines += newline(data[i])
-		}
-		if i < len(data) && data[i] == c+2 {
-			goto after
-		}
-		goto element
-	case ' ', '\t', '\r', '\n':
-		i, lines = i+1, lines+newline(c)
-		goto value
-	default:
-		if end, err = literalEnd(data, i); err != nil {
-			goto done
-		}
+	for range open {
+		s.tokens = append(s.tokens, token{start: reopened})
 	}
-	t = append(t, token{span{int32(key), int32(keyEnd)}, int32(i), int32(end), node(len(t) + 1)})
-	if i = end; parent == 0 {
-		goto done
-	}
-
-after:
-	if i >= len(data) {
-		goto short
-	}
-	switch c := data[i]; {
-	case c == ',':
-		i++
-	case c == '}' && inObject, c == ']' && !inObject:
-		i++
-		depth--
-		p := &t[parent]
-		if p.end, p.next, parent = int32(i), node(len(t)), p.next; parent == 0 {
-			goto done
+	for ; open > 0 && i != halted; open-- {
+		if i = s.separator(i, '}'); i != halted && data[i-1] == ',' {
+			i = s.members(i)
 		}
-		start := t[parent].start
-		inObject = start == reopened || data[start] == '{'
-		goto after
-	case isSpace(c):
-		i, lines = i+1, lines+newline(c)
-		goto after
-	default:
-		err = broken("a comma or a closing bracket is missing")
-		goto done
+		s.tokens[open].next = node(len(s.tokens))
+		s.depth--
 	}
-
-element:
-	if len(t) > maxValues {
-		err = errValues
-		goto done
+	if i == halted {
+		return s.place, s.lines, s.err
 	}
-	if !inObject {
-		key, keyEnd = 0, 0
-		goto value
-	}
-	for ; i < len(data) && data[i] != '"'; i++ {
-		if !isSpace(data[i]) {
-			err = broken("a name in double quotes is missing")
-			goto done
-		}
-		lines += newline(data[i])
-	}
-	key = i + 1
-	if keyEnd = plainEnd(data, key); keyEnd >= len(data) || data[keyEnd] != '"' {
-		d.escaped = true
-		if keyEnd, err = stringEnd(data, keyEnd); err != nil {
-			goto done
-		}
-	}
-	for i = keyEnd + 1; i < len(data); i++ {
-		if data[i] == ':' {
-			i++
-			goto value
-		}
-		if !isSpace(data[i]) {
-			err = broken("a colon is missing")
-			goto done
-		}
-		lines += newline(data[i])
-	}
-
-short:
-	err = errShort
-done:
-	d.tokens = t
-	return i, lines, err
+	return i, s.lines, nil
 }
 
-// reopened is the start of an object that began in an earlier scan.
-const reopened = -1
+// at returns a byte, or 0 past the end.
+func (s *scanner) at(i int) byte {
+	if uint(i) < uint(len(s.data)) {
+		return s.data[i]
+	}
+	return 0
+}
+
+func (s *scanner) halt(i int, err error) int {
+	if s.place, s.err = i, err; i >= len(s.data) {
+		s.place, s.err = len(s.data), errShort
+	}
+	return halted
+}
+
+func (s *scanner) space(i int) int {
+	for c := s.at(i); isSpace(c); c = s.at(i) {
+		s.lines += newline(c)
+		i++
+	}
+	return i
+}
+
+func (s *scanner) value(i int, key span) (end int) {
+	c := s.at(i)
+	if c <= ' ' {
+		i = s.space(i)
+		c = s.at(i)
+	}
+	self := len(s.tokens)
+	if self > maxValues {
+		return s.halt(i, errValues)
+	}
+	s.tokens = append(s.tokens, token{key: key, start: int32(i)})
+	switch c {
+	case '"':
+		end = s.stringEnd(s.stops.next(i + 1))
+	case '{', '[':
+		if s.depth == s.entriesDepth && c == '[' && s.is(key, "entry") && (s.depth == 1 || s.is(s.outer, "resource")) {
+			s.tokens = s.tokens[:self]
+			return s.halt(i, errEntries)
+		}
+		if s.depth++; s.depth == 2 {
+			s.outer = key
+		} else if s.depth > maxDepth {
+			return s.halt(i, errDepth)
+		}
+		if end = i + 1; s.at(end) <= ' ' {
+			end = s.space(end)
+		}
+		switch {
+		case s.at(end) == c+2:
+			end++
+		case c == '{':
+			end = s.members(end)
+		default:
+			end = s.elements(end)
+		}
+		s.depth--
+	default:
+		if i == len(s.data) {
+			return s.halt(i, errShort)
+		}
+		var err error
+		if end, err = literalEnd(s.data, i); err != nil {
+			return s.halt(i, err)
+		}
+	}
+	t := &s.tokens[self]
+	t.end, t.next = int32(end), node(len(s.tokens))
+	return end
+}
+
+func (s *scanner) is(key span, name string) bool { return string(s.data[key.from:key.to]) == name }
+
+// members reads the rest of an object, from a name on.
+func (s *scanner) members(i int) int {
+	for {
+		if s.at(i) != '"' {
+			if i = s.space(i); s.at(i) != '"' {
+				return s.halt(i, broken("a name in double quotes is missing"))
+			}
+		}
+		end := s.stops.next(i + 1)
+		if s.at(end) != '"' {
+			if end = s.stringEnd(end) - 1; end < 0 {
+				return halted
+			}
+		}
+		key := span{int32(i + 1), int32(end)}
+		if i = end + 1; s.at(i) != ':' {
+			if i = s.space(i); s.at(i) != ':' {
+				return s.halt(i, broken("a colon is missing"))
+			}
+		}
+		// Most members are plain strings, which are worth doing without a call.
+		if i, end = i+1, halted; s.at(i) == '"' {
+			end = s.stops.next(i + 1)
+		}
+		if n := len(s.tokens); s.at(end) == '"' && n < cap(s.tokens) && n <= maxValues {
+			s.tokens = s.tokens[:n+1]
+			s.tokens[n] = token{key, int32(i), int32(end + 1), node(n + 1)}
+			i = end + 1
+		} else if i = s.value(i, key); i == halted {
+			return halted
+		}
+		switch s.at(i) {
+		case ',':
+			i++
+		case '}':
+			return i + 1
+		default:
+			if i = s.separator(i, '}'); s.at(i-1) != ',' {
+				return i
+			}
+		}
+	}
+}
+
+// elements reads the rest of an array, from an element on.
+func (s *scanner) elements(i int) int {
+	for {
+		if i = s.value(i, span{}); i == halted {
+			return halted
+		}
+		if s.at(i) == ']' {
+			return i + 1
+		}
+		if i = s.separator(i, ']'); s.at(i-1) != ',' {
+			return i
+		}
+	}
+}
+
+// separator passes over a comma or the closing bracket.
+func (s *scanner) separator(i int, closing byte) int {
+	if i = s.space(i); s.at(i) != ',' && s.at(i) != closing {
+		return s.halt(i, broken("a comma or a closing bracket is missing"))
+	}
+	return i + 1
+}
+
+// stringEnd reads the rest of a string, from its first stop on.
+func (s *scanner) stringEnd(i int) int {
+	for ; ; i = s.stops.next(i + 1) {
+		switch c := s.at(i); {
+		case c == '"':
+			return i + 1
+		case c == '\n' || c == '\r':
+			return s.halt(i, broken("the line ends inside a string"))
+		case c != '\\':
+			return s.halt(i, broken("a string holds a control character"))
+		}
+		s.escaped = true
+		allowed, length := `"\/bfnrt`, 1
+		if s.at(i+1) == 'u' {
+			allowed, length, i = "0123456789abcdefABCDEF", 4, i+1
+		}
+		for range length {
+			if i++; strings.IndexByte(allowed, s.at(i)) < 0 {
+				return s.halt(i, broken("a string holds a bad escape"))
+			}
+		}
+	}
+}
 
 func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }
 
@@ -192,50 +268,6 @@ func newline(c byte) int {
 		return 1
 	}
 	return 0
-}
-
-// plainEnd passes over plain text, eight bytes at a time. It stops at a quote, a
-// backslash or a control character, or near the end of b.
-func plainEnd(b []byte, i int) int {
-	const each = 0x0101010101010101
-	for ; i <= len(b)-8; i += 8 {
-		x := binary.LittleEndian.Uint64(b[i : i+8 : i+8])
-		// Flipping bit 1 puts the quote next to the control characters.
-		if x = (((x ^ 2*each) - 0x21*each) | ((x ^ '\\'*each) - each)) &^ x & (0x80 * each); x != 0 {
-			return i + bits.TrailingZeros64(x)>>3
-		}
-	}
-	return i
-}
-
-// stringEnd returns the place of the quote that closes a string.
-func stringEnd(b []byte, i int) (int, error) {
-	for ; i < len(b); i = plainEnd(b, i+1) {
-		switch c := b[i]; {
-		case c == '"':
-			return i, nil
-		case c == '\n' || c == '\r':
-			return i, broken("the line ends inside a string")
-		case c < ' ':
-			return i, broken("a string holds a control character")
-		case c != '\\':
-		case i+1 == len(b):
-			return i, errShort
-		case b[i+1] == 'u':
-			if i+5 >= len(b) {
-				return i, errShort
-			}
-			if len(strings.Trim(string(b[i+2:i+6]), "0123456789abcdefABCDEF")) > 0 {
-				return i, broken("a string holds a bad escape")
-			}
-			i += 5
-		case strings.IndexByte(`"\/bfnrt`, b[i+1]) >= 0:
-			i++
-		default:
-			return i, broken("a string holds a bad escape")
-		}
-	}
-	return i, errShort
 }
 
 // literalEnd returns the end of a number, true, false or null. Such a value is

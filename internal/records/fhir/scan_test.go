@@ -46,7 +46,7 @@ func checkScan(t *testing.T, data []byte) {
 	// The space ends a bare number.
 	data = append(slices.Clone(data), "      "...)
 	var d document
-	n, lines, err := d.scan(data, false, 0)
+	n, lines, err := d.scan(data, findStops(nil, data), 0, false, 0)
 	if errors.Is(err, errEntries) || errors.Is(err, errDepth) {
 		return
 	}
@@ -67,7 +67,7 @@ func checkScan(t *testing.T, data []byte) {
 func TestScanAgreesWithTheLibraryOnEveryChangedByte(t *testing.T) {
 	for i := range len(sample) {
 		var d document
-		if _, _, err := d.scan([]byte(sample[:i]), false, 0); !errors.Is(err, errShort) {
+		if _, _, err := d.scan([]byte(sample[:i]), findStops(nil, []byte(sample[:i])), 0, false, 0); !errors.Is(err, errShort) {
 			t.Errorf("the first %d bytes give %v", i, err)
 		}
 		checkScan(t, []byte(sample[:i]+sample[i+1:]))
@@ -75,6 +75,24 @@ func TestScanAgreesWithTheLibraryOnEveryChangedByte(t *testing.T) {
 			data := []byte(sample)
 			data[i] = byte(c)
 			checkScan(t, data)
+		}
+	}
+}
+
+func TestStopsOfEveryByteInEveryPlace(t *testing.T) {
+	for c := range 256 {
+		for i := range 2*stopBlock + 11 {
+			text := bytes.Repeat([]byte{'a', 0xdc, '!'}, 25)
+			text[i] = byte(c)
+			want := len(text)
+			if c < ' ' || c == '"' || c == '\\' {
+				want = i
+			}
+			s := findStops(nil, text)
+			portable := slices.Clone(s)
+			if markWords(portable, text); s.next(0) != want || s.next(i+1) != len(text) || !bytes.Equal(s, portable) {
+				t.Fatalf("byte %#x at %d gives %x, and %x without vectors", c, i, s, portable)
+			}
 		}
 	}
 }

@@ -2,6 +2,7 @@ package fhir
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/accrual/accrual/internal/codes"
 )
@@ -29,9 +30,10 @@ var verdictTexts = [...]string{
 }
 
 func verdictOf(status []byte) verdict {
-	switch string(status) {
-	case "active", "completed", "final", "finished", "confirmed", "":
+	if len(status) == 0 {
 		return counts
+	}
+	switch string(status) {
 	case "entered-in-error":
 		return inError
 	case "refuted", "410594000": // SNOMED CT: definitely not present
@@ -43,7 +45,7 @@ func verdictOf(status []byte) verdict {
 	case "draft", "planned", "intended", "preparation", "proposal", "option":
 		return planned
 	}
-	if bytes.ContainsAny(status, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_ ") {
+	if slices.ContainsFunc(status, func(c byte) bool { return c-'A' < 26 || c == '_' || c == ' ' }) {
 		return verdictOf(bytes.ReplaceAll(bytes.Join(bytes.Fields(bytes.ToLower(status)), []byte("-")), []byte("_"), []byte("-")))
 	}
 	return counts

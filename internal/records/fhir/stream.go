@@ -14,10 +14,11 @@ var errXML = errors.New("this is XML, and FHIR is read only as JSON: export it w
 // resource in memory at a time.
 type stream struct {
 	document
-	// rest is what has been read from source and not yet scanned. It lies in
-	// buffer, unless there never was a source.
-	source       io.Reader
-	rest, buffer []byte
+	// window is the text at hand, and rest the end of it that is not yet scanned.
+	// It lies in buffer, unless there never was a source.
+	source               io.Reader
+	window, rest, buffer []byte
+	windowStops          stops
 	// line is that of rest, and began that of the document.
 	line, began int
 
@@ -53,15 +54,15 @@ func (s *stream) walk() error {
 		case c != '{':
 			return broken("a resource must begin with {")
 		default:
-			if err := s.value(false, 0); err != nil {
+			if err := s.item(false, 0); err != nil {
 				return err
 			}
 		}
 	}
 }
 
-// value reads a resource, or if wrapped an entry.
-func (s *stream) value(wrapped bool, depth int) error {
+// item reads a resource, or if wrapped an entry.
+func (s *stream) item(wrapped bool, depth int) error {
 	err := s.next(wrapped, 0)
 	switch {
 	case err == nil && wrapped:
@@ -102,7 +103,7 @@ func (s *stream) array(wrapped bool, depth int) error {
 	s.rest = s.rest[1:]
 	c, err := s.peek()
 	for more := c != ']'; err == nil && more; {
-		if err = s.value(wrapped, depth); err != nil {
+		if err = s.item(wrapped, depth); err != nil {
 			return err
 		}
 		if c, err = s.peek(); err == nil && c != ',' && c != ']' {
@@ -122,10 +123,16 @@ func (s *stream) array(wrapped bool, depth int) error {
 // next scans a value, reading on until all of it is there.
 func (s *stream) next(wrapped bool, open int) error {
 	for s.began = s.line; ; {
-		window := s.rest[:min(len(s.rest), maxBytes)]
-		n, lines, err := s.scan(window, wrapped, open)
-		if err != nil && errors.Is(err, errShort) {
-			if len(window) == maxBytes {
+		// The text must begin on a whole byte of the stops.
+		at := len(s.window) - len(s.rest)
+		text, from := s.window[at&^7:at+min(len(s.rest), maxBytes)], at&7
+		end, lines, err := s.scan(text, s.windowStops[at/8:], from, wrapped, open)
+		if s.scratch = s.scratch[:0]; err == nil {
+			s.line, s.rest = s.line+lines, s.rest[end-from:]
+			return nil
+		}
+		if errors.Is(err, errShort) {
+			if len(s.rest) >= maxBytes {
 				return errSize
 			}
 			if err = s.fill(); err == nil {
@@ -133,14 +140,13 @@ func (s *stream) next(wrapped bool, open int) error {
 			}
 			return err
 		}
-		if err != nil && errors.Is(err, errSyntax) && lines > 0 && !wrapped {
-			if _, after, _ := bytes.Cut(window, []byte("\n")); after[0] == '{' {
+		if _, ok := errors.AsType[broken](err); ok && lines > 0 && !wrapped {
+			if _, after, _ := bytes.Cut(s.rest, []byte("\n")); after[0] == '{' {
 				// The next line of NDJSON began before this one was complete.
 				return errShort
 			}
 		}
-		s.line += lines
-		s.rest = s.rest[n:]
+		s.line, s.rest = s.line+lines, s.rest[end-from:]
 		return err
 	}
 }
@@ -162,6 +168,10 @@ func (s *stream) peek() (byte, error) {
 	}
 }
 
+func (s *stream) hold(text []byte) {
+	s.window, s.rest, s.windowStops = text, text, findStops(s.windowStops, text)
+}
+
 // fill makes rest longer, or returns errShort. It doubles what is there, so that
 // scanning a large value again and again takes linear time.
 func (s *stream) fill() error {
@@ -173,7 +183,7 @@ func (s *stream) fill() error {
 	}
 	kept := copy(s.buffer, s.rest)
 	n, err := io.ReadFull(s.source, s.buffer[kept:])
-	if s.rest = s.buffer[:kept+n]; errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	if s.hold(s.buffer[:kept+n]); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		s.source = nil
 	} else if err != nil {
 		return err

@@ -143,9 +143,11 @@ type texts struct {
 	contentType, label, charset string
 }
 
+func (t *texts) stored() int64 { return t.written + int64(len(t.tail)) }
+
 // store returns the place of a text.
 func (t *texts) store(text []byte) (place int64, err error) {
-	place = t.written + int64(len(t.tail))
+	place = t.stored()
 	t.tail = append(binary.LittleEndian.AppendUint32(t.tail, uint32(len(text))), text...)
 	if len(t.tail) < t.limit {
 		return place, nil

@@ -86,7 +86,7 @@ func readClaim(b []byte) claim {
 
 // identity returns the id of the resource being read, which its entry may supply.
 func (r *reader) identity() []byte {
-	if id := r.text(r.resource.id); len(id) > 0 {
+	if id := r.short(r.resource.id); len(id) > 0 {
 		return id
 	}
 	if kind, id, _ := splitURL(r.fullURL()); bytes.Equal(kind, r.text(r.resource.resourceType)) {
@@ -95,7 +95,7 @@ func (r *reader) identity() []byte {
 	return nil
 }
 
-func (r *reader) fullURL() []byte { return r.field(r.resource.entry, "fullUrl") }
+func (r *reader) fullURL() []byte { return r.short(r.get(r.resource.entry, "fullUrl")) }
 
 // mix adds a number to a checksum that is the same in every run.
 func mix(sum uint32, n uint64) uint32 {
