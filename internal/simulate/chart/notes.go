@@ -17,6 +17,8 @@ type writer struct {
 	// about and drug fill {term} and {drug}.
 	about *scenario.Condition
 	drug  *scenario.Drug
+	// used holds the texts of this note so far, each by its first part.
+	used []*scenario.Part
 }
 
 func (w *writer) write(v *visit) {
@@ -25,6 +27,7 @@ func (w *writer) write(v *visit) {
 		return
 	}
 	w.visit, w.text, w.about, w.drug = v, w.text[:0], v.reason.believed, nil
+	w.used = w.used[:0]
 	w.expand(h.Notes)
 	w.mistype()
 	if text := bytes.TrimSpace(w.text); len(text) > 0 {
@@ -38,12 +41,27 @@ func (w *writer) expand(choice *scenario.Choice) {
 	if choice == nil {
 		return
 	}
-	parts := pick(w.dice, choice.Texts)
+	parts := w.choose(choice.Texts)
 	for i := range parts {
 		start := len(w.text)
 		w.fill(&parts[i])
 		if parts[i].Capital && start < len(w.text) && isLower(w.text[start]) {
 			w.text[start] -= 'a' - 'A'
+		}
+	}
+}
+
+// choose picks a text, and tries not to repeat one that came shortly before.
+func (w *writer) choose(texts [][]scenario.Part) []scenario.Part {
+	const tries, recent = 3, 12
+	for try := 1; ; try++ {
+		parts := pick(w.dice, texts)
+		if len(parts) == 0 {
+			return nil
+		}
+		if try == tries || !slices.Contains(w.used[max(0, len(w.used)-recent):], &parts[0]) {
+			w.used = append(w.used, &parts[0])
+			return parts
 		}
 	}
 }

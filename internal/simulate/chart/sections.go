@@ -176,6 +176,8 @@ func (w *writer) assessment() {
 	w.say(reason.believed.Plans, reason.believed)
 	if len(reason.Treatments) > 0 && w.chance(0.2) {
 		w.drug = pick(w.dice, pick(w.dice, reason.Treatments).Options)
-		w.say(words.Considered, reason.believed)
+		if !slices.ContainsFunc(w.life.courses, func(c course) bool { return c.Drug == w.drug && c.holds(w.visit.Day) }) {
+			w.say(words.Considered, reason.believed)
+		}
 	}
 }
