@@ -20,7 +20,6 @@ import (
 
 const (
 	cohortSize    = 10_000
-	eventsEach    = 10
 	cohortAsOf    = "2026-01-01"
 	cohortYearAgo = "2025-01-01"
 )
@@ -38,7 +37,7 @@ type cohort struct {
 func category(j int) string { return fmt.Sprintf("%c%02d", 'I'+j%5, j/5) }
 
 // newCohort adds the recipe to a models folder.
-func newCohort(m *model, served string) (*cohort, error) {
+func newCohort(m *model, served string, eventsEach int) (*cohort, error) {
 	file, err := os.ReadFile(filepath.Join(m.dir, "model.json"))
 	if err != nil {
 		return nil, err

@@ -22,7 +22,7 @@ func (b *bench) commands(m *model, c *cohort, s *server) error {
 	inputs := filepath.Join(b.Work, "inputs")
 	defer os.RemoveAll(inputs)
 	bare, rows := filepath.Join(m.dir, "model.json"), filepath.Join(inputs, "rows", "rows.csv")
-	for _, n := range []int{1, 1000, 1_000_000} {
+	for _, n := range []int{1, 1000, 100_000} {
 		if err := errors.Join(c.write(inputs, n), m.write(rows, n)); err != nil {
 			return err
 		}
@@ -40,8 +40,8 @@ func (b *bench) commands(m *model, c *cohort, s *server) error {
 		} {
 			var wall, cpu []float64
 			for range b.Rounds {
-				took, err := b.command(s, append(row.args, "--as-of", cohortAsOf), n, row.want)
-				if err != nil {
+				took, out, err := b.command(s, append(row.args, "--as-of", cohortAsOf)...)
+				if err := errors.Join(err, checkOutput(out, n, row.want)); err != nil {
 					return fmt.Errorf("%s: %w", row.name, err)
 				}
 				wall, cpu = append(wall, took.latency/1e6), append(cpu, took.cpu/1e6)
@@ -52,31 +52,75 @@ func (b *bench) commands(m *model, c *cohort, s *server) error {
 	return nil
 }
 
-func (b *bench) command(s *server, args []string, n int, want []float32) (cost, error) {
+// scale scores cohorts whose events come in no order, once each.
+func (b *bench) scale(m *model) error {
+	served, err := b.modelsFolder(m)
+	if err != nil {
+		return err
+	}
+	c, err := newCohort(m, served, 50)
+	if err != nil {
+		return err
+	}
+	s, err := b.start(accrual, served)
+	if err != nil {
+		return err
+	}
+	defer s.stop()
+	fmt.Println("\n| Command | Patients | Events | Time | CPU, all processes | The command's peak memory |\n|---|--:|--:|--:|--:|--:|")
+	inputs := filepath.Join(b.Work, "inputs")
+	defer os.RemoveAll(inputs)
+	for _, n := range []int{100_000, 1_000_000} {
+		if err := c.write(inputs, n); err != nil {
+			return err
+		}
+		for i, args := range [][]string{{c.recipe, inputs}, {"cohort", inputs, "--server", s.address}} {
+			took, out, err := b.command(s, append([]string{"score", "--as-of", cohortAsOf}, args...)...)
+			if err := errors.Join(err, checkOutput(out, n, c.scores)); err != nil {
+				return err
+			}
+			fmt.Printf("| `%s` | %d | %d | %s s | %s s | %s MB |\n", []string{"score", "score --server"}[i], n, 50*n,
+				round(took.latency/1e6), round(took.cpu/1e6), round(took.memory))
+		}
+	}
+	return nil
+}
+
+// command runs Accrual, and counts the CPU time of a server too if s is not nil.
+func (b *bench) command(s *server, args ...string) (took cost, output []byte, err error) {
 	out, err := os.Create(filepath.Join(b.Work, "output.csv"))
 	if err != nil {
-		return cost{}, err
+		return took, nil, err
 	}
 	defer os.Remove(out.Name())
 	defer out.Close()
 	var stderr bytes.Buffer
 	cmd := exec.Command(b.binary(), args...)
 	cmd.Stdout, cmd.Stderr = out, &stderr
-	pids := family(s.cmd.Process.Pid)
+	var pids []int
+	if s != nil {
+		pids = family(s.cmd.Process.Pid)
+	}
 	before, _ := cpuTime(pids...)
 	began := time.Now()
-	if err := cmd.Run(); err != nil {
-		return cost{}, fmt.Errorf("%w: %s", err, &stderr)
+	if err := cmd.Start(); err != nil {
+		return took, nil, err
 	}
-	wall := time.Since(began)
-	after, err := cpuTime(pids...)
-	took := cost{microseconds(after - before + cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()), microseconds(wall)}
-	return took, errors.Join(err, checkOutput(io.NewSectionReader(out, 0, 1<<62), n, want))
+	peak := watchPeak(cmd.Process.Pid)
+	err = cmd.Wait()
+	took.latency, took.memory = microseconds(time.Since(began)), peak()
+	if err != nil {
+		return took, nil, fmt.Errorf("%w: %s", err, &stderr)
+	}
+	after, _ := cpuTime(pids...)
+	took.cpu = microseconds(after - before + cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime())
+	output, err = os.ReadFile(out.Name())
+	return took, output, err
 }
 
 // checkOutput expects n lines below a header, whose scores go round want.
-func checkOutput(r io.Reader, n int, want []float32) error {
-	lines, count := bufio.NewScanner(r), 0
+func checkOutput(output []byte, n int, want []float32) error {
+	lines, count := bufio.NewScanner(bytes.NewReader(output)), 0
 	for lines.Scan(); lines.Scan(); count++ {
 		if want != nil {
 			score, _ := strconv.ParseFloat(strings.Split(lines.Text(), ",")[1], 64)
@@ -112,7 +156,7 @@ func writeLines(path, header string, n int, line func(w io.Writer, i int)) error
 func (c *cohort) write(dir string, n int) error {
 	return errors.Join(
 		writeLines(filepath.Join(dir, "patients.csv"), "id", n, func(w io.Writer, i int) { fmt.Fprintf(w, "p%d\n", i) }),
-		writeLines(filepath.Join(dir, "events.csv"), "patient_id,system,code,date", n*eventsEach, func(w io.Writer, i int) {
+		writeLines(filepath.Join(dir, "events.csv"), "patient_id,system,code,date", n*len(c.patients[0].GetEvents()), func(w io.Writer, i int) {
 			const stride = 7919 // A prime, and so it visits every patient.
 			patient := i % n * stride % n
 			e := c.patients[patient%cohortSize].GetEvents()[i/n]

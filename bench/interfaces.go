@@ -18,7 +18,7 @@ func (b *bench) interfaces(m *model) error {
 	if err != nil {
 		return err
 	}
-	cohort, err := newCohort(m, served)
+	cohort, err := newCohort(m, served, 10)
 	if err != nil {
 		return err
 	}
@@ -39,8 +39,8 @@ func (b *bench) interfaces(m *model) error {
 		{"`Score`, a patient, explained", 1, 1, cohort.one(true)},
 		{"`Score`, a row by name", 1, 64, namedRow(m)},
 		{"`ScoreBatch`, patients", 1000, 4, cohort.batch(1000)},
-		{"`ScoreBatch`, a table", 1000, 4, table(m, 1000, false)},
-		{"`ScoreBatch`, a table, explained", 1000, 4, table(m, 1000, true)},
+		{"`ScoreBatch`, a table", 1000, 4, packed(m, 1000, false)},
+		{"`ScoreBatch`, a table, explained", 1000, 4, packed(m, 1000, true)},
 		{"`ScoreStream`, tables of 1,000", 100_000, 1, stream(m, 1000, 100)},
 	} {
 		c, err := b.medianCost(s, load{row.callers, 1, row.call})
@@ -72,7 +72,7 @@ func (b *bench) medianCost(s *server, l load) (cost, error) {
 		}
 		cpu, latency = append(cpu, c.cpu), append(latency, c.latency)
 	}
-	return cost{median(cpu), median(latency)}, nil
+	return cost{cpu: median(cpu), latency: median(latency)}, nil
 }
 
 func (m *model) names() (names []string) {
@@ -103,7 +103,7 @@ func namedRow(m *model) call {
 	}
 }
 
-func table(m *model, n int, explain bool) call {
+func packed(m *model, n int, explain bool) call {
 	names := m.names()
 	return func(ctx context.Context, c *client.Client, i int) error {
 		values, want := m.slice(i, n)

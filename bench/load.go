@@ -26,8 +26,8 @@ type load struct {
 	call                 call
 }
 
-// cost is what one request took, in microseconds.
-type cost struct{ cpu, latency float64 }
+// cost is what one request or command took, in microseconds and peak megabytes.
+type cost struct{ cpu, latency, memory float64 }
 
 // run gives the server's mean CPU time and the callers' median latency.
 func (l load) run(s *server, duration time.Duration) (cost, error) {
@@ -71,7 +71,7 @@ func (l load) run(s *server, duration time.Duration) (cost, error) {
 	}
 	after, err := cpuTime(pids...)
 	all := slices.Concat(latencies...)
-	return cost{microseconds(after-before) / float64(len(all)), median(all)}, err
+	return cost{cpu: microseconds(after-before) / float64(len(all)), latency: median(all)}, err
 }
 
 // infer sends n rows over the inference protocol, which the peers speak too.

@@ -1,18 +1,18 @@
 //go:build linux
 
 // Bench times Accrual beside its peers in one run, and prints the tables of
-// docs/speed.md. Every answer that it times is checked against XGBoost's.
+// docs/speed.md. Every answer that it times is checked against a peer's.
 //
 //	bench/peers/install.sh bench/work/peers
 //	go run ./bench
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -27,7 +27,8 @@ type bench struct {
 	Work     string        `default:"bench/work" type:"path" help:"The folder for models and binaries."`
 	Seed     int           `default:"1" help:"Seeds the simulated data. Another gives other models."`
 	Models   []string      `default:"base,shallow,deep,missing" enum:"base,shallow,deep,missing"`
-	Parts    []string      `default:"serving,engine,interfaces" enum:"serving,engine,interfaces"`
+	Parts    []string      `default:"serving,engine,records,mentions,interfaces,scale" enum:"serving,engine,records,mentions,interfaces,scale"`
+	Notes    string        `default:"../shared/data/notes-mtsamples/notes.csv.gz" help:"A CSV file of real notes."`
 	Duration time.Duration `default:"1s" help:"The length of one round of load."`
 	Rounds   int           `default:"5" help:"Each figure is the median of this many rounds, taken in turn with the peers'."`
 	Only     string        `help:"Measure only the rows whose work has this text."`
@@ -52,20 +53,25 @@ func (b *bench) run() error {
 		}
 		models = append(models, m)
 	}
-	if slices.Contains(b.Parts, "serving") || slices.Contains(b.Parts, "engine") {
-		fmt.Println("| Work | Model | Accrual | Best peer | Its figure | Ratio | Target |\n|---|---|--:|---|--:|--:|--:|")
-	}
-	for _, part := range b.Parts {
-		if part == "interfaces" {
-			if err := b.interfaces(models[0]); err != nil {
-				return err
+	each := func(part func(*model) error) func() error {
+		return func() error {
+			for _, m := range models {
+				if err := part(m); err != nil {
+					return fmt.Errorf("model %s: %w", m.name, err)
+				}
 			}
-			continue
+			return nil
 		}
-		for _, m := range models {
-			if err := map[string]func(*model) error{"serving": b.serving, "engine": b.engine}[part](m); err != nil {
-				return fmt.Errorf("%s, model %s: %w", part, m.name, err)
-			}
+	}
+	parts := map[string]func() error{
+		"serving": each(b.serving), "engine": each(b.engine), "records": b.records, "mentions": b.mentions,
+		"interfaces": func() error { return b.interfaces(models[0]) },
+		"scale":      func() error { return b.scale(models[0]) },
+	}
+	fmt.Println("| Work | Model | Accrual | Best peer | Its figure | Ratio | Target |\n|---|---|--:|---|--:|--:|--:|")
+	for _, name := range b.Parts {
+		if err := parts[name](); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	return nil
@@ -77,10 +83,7 @@ func (b *bench) descriptor() string { return filepath.Join(b.Work, "inference.pb
 
 // python returns the command that runs a peer's script in its environment.
 func (b *bench) python(runtime, script string, args ...string) *exec.Cmd {
-	environment := "daal"
-	if runtime == "onnxruntime" {
-		environment = "onnx"
-	}
+	environment := cmp.Or(map[string]string{"onnxruntime": "onnx", "duckdb": "duck"}[runtime], "daal")
 	cmd := exec.Command(filepath.Join(b.Peers, environment, "bin", "python"), append([]string{filepath.Join("bench", "peers", script)}, args...)...)
 	// Idle helper threads spin, which would count against the peer.
 	cmd.Env, cmd.Stderr = append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"), os.Stderr

@@ -97,3 +97,27 @@ func (s *server) megabytes() (total float64, err error) {
 	}
 	return total, err
 }
+
+// watchPeak follows a process's peak resident megabytes until the result is
+// called. The figure that wait(2) gives would include this process's own.
+func watchPeak(pid int) func() float64 {
+	stop, peak := make(chan struct{}), make(chan float64)
+	go func() {
+		var kibibytes float64
+		for tick := time.Tick(20 * time.Millisecond); ; {
+			select {
+			case <-tick:
+				status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+				_, mark, _ := strings.Cut(string(status), "VmHWM:")
+				_, _ = fmt.Sscan(mark, &kibibytes) // It fails once the process has ended.
+			case <-stop:
+				peak <- kibibytes * 1024 / 1e6
+				return
+			}
+		}
+	}()
+	return func() float64 {
+		close(stop)
+		return <-peak
+	}
+}

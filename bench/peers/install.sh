@@ -7,3 +7,4 @@ micromamba create -q -y -p "$dir/daal" -c conda-forge \
 	scikit-learn-intelex=2025.11.0 'py-xgboost=3.4.2=cpu*' grpcio protobuf
 micromamba create -q -y -p "$dir/onnx" -c conda-forge \
 	python=3.11 'onnxruntime=1.26.0=*cpu' onnxmltools 'py-xgboost=2.1.4=cpu*' grpcio
+micromamba create -q -y -p "$dir/duck" -c conda-forge python-duckdb=1.5

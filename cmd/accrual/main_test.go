@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -31,6 +32,16 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// served waits until the server has a model.
+			"served": func(ts *testscript.TestScript, _ bool, args []string) {
+				for deadline := time.Now().Add(time.Minute); !strings.Contains(ts.ReadFile("stdout"), "\n"+args[0]+","); time.Sleep(50 * time.Millisecond) {
+					if ts.Check(ts.Exec("accrual", "models", "--server", ts.Getenv("SERVER"))); time.Now().After(deadline) {
+						ts.Fatalf("%s is not served", args[0])
+					}
+				}
+			},
+		},
 		Setup: func(env *testscript.Env) error {
 			if err := os.CopyFS(env.WorkDir, os.DirFS(examples)); err != nil {
 				return err

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -111,5 +113,35 @@ func TestNoProcessOutlivesTheServer(t *testing.T) {
 				})
 			})
 		}
+	}
+}
+
+func TestSpilledRecordsHaveNoName(t *testing.T) {
+	t.Parallel()
+	records, temporary := t.TempDir(), t.TempDir()
+	must(t, os.WriteFile(filepath.Join(records, "patients.csv"), []byte("id\n1\n"), 0o600))
+	// A pipe that stays open holds the command in the middle of its reading.
+	must(t, syscall.Mkfifo(filepath.Join(records, "events.csv"), 0o600))
+	cmd := exec.Command("accrual", "codes", records)
+	cmd.Env = append(os.Environ(), "TMPDIR="+temporary)
+	must(t, cmd.Start())
+	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
+	events, err := os.OpenFile(filepath.Join(records, "events.csv"), os.O_RDWR, 0)
+	must(t, err)
+	defer events.Close()
+	go func() {
+		_, _ = events.WriteString("patient_id,system,code\n" + strings.Repeat("1,icd10,M05\n", 3_000_000))
+	}()
+	eventually(t, "the command has spilled", func() bool {
+		open, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", cmd.Process.Pid))
+		return slices.ContainsFunc(open, func(fd string) bool {
+			target, _ := os.Readlink(fd)
+			info, err := os.Stat(fd)
+			return strings.HasPrefix(target, temporary) && err == nil && info.Size() > 0 && info.Mode().Perm() == 0o600
+		})
+	})
+	must(t, cmd.Process.Kill())
+	if left, err := os.ReadDir(temporary); err != nil || len(left) > 0 {
+		t.Errorf("the temporary folder holds %v, %v", left, err)
 	}
 }
