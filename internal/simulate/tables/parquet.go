@@ -10,7 +10,7 @@ import (
 const groupBytes = 64 << 20
 
 type parquetTable struct {
-	writer  *parquet.Writer
+	writer  *parquet.GenericWriter[any]
 	columns []column
 	rows    []parquet.Row
 	// values backs the rows not yet handed to the library.
@@ -32,7 +32,7 @@ func newParquet(file *File, columns []column) *parquetTable {
 		root.Group[c.name] = parquet.Optional(parquetNode(c.kind))
 		root.fields = append(root.fields, parquet.Group{c.name: root.Group[c.name]}.Fields()...)
 	}
-	writer := parquet.NewWriter(file, parquet.NewSchema("table", root), parquet.Compression(&parquet.Snappy))
+	writer := parquet.NewGenericWriter[any](file, parquet.NewSchema("table", root), parquet.Compression(&parquet.Snappy))
 	return &parquetTable{writer: writer, columns: columns}
 }
 
