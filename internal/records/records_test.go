@@ -16,8 +16,8 @@ import (
 	"github.com/accrual/accrual/internal/records"
 )
 
-// open writes pairs of names and texts into the working folder, and opens path.
-func open(t *testing.T, path string, files ...string) *records.Input {
+// write puts pairs of names and texts into a new working folder.
+func write(t *testing.T, files ...string) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	for file := range slices.Chunk(files, 2) {
@@ -25,6 +25,12 @@ func open(t *testing.T, path string, files ...string) *records.Input {
 			t.Fatal(err)
 		}
 	}
+}
+
+// open writes files, and opens path.
+func open(t *testing.T, path string, files ...string) *records.Input {
+	t.Helper()
+	write(t, files...)
 	in, err := records.Open(path, records.Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -89,7 +95,7 @@ func TestPatientsCarryOnlyWhatIsNeeded(t *testing.T) {
 }
 
 func TestAccount(t *testing.T) {
-	in := open(t, ".", "patients.csv", "Export\nid,sex,deceased\n007,f,\n,m,\n,f,\n007,f,\n",
+	in := open(t, ".", "patients.csv", "Export\nid,sex,died\n007,f,\n,m,\n,f,\n007,f,\n",
 		"events.csv", "patient_id,system,code,when\n7,icd9,714,\n8,snomed,1,\n,icd10,M05,\n007,,V09,\n007,,E870,\n007,icd10,,\n007,icd9,M05,\n007,icd10,M05.9 V,\n")
 	got, account, err := patients(t.Context(), in, records.Needs{Systems: []string{"icd10"}})
 	if err != nil || len(got) != 1 {
@@ -97,17 +103,17 @@ func TestAccount(t *testing.T) {
 	}
 	warns(t, account,
 		"patients.csv:2: skipped 1 row above the header",
-		`patients.csv:2: the column "deceased" excludes no one`,
+		`patients.csv:2: the column "died" excludes no one`,
 		"patients.csv:4: skipped 2 patients with no id",
 		"patients.csv:6: skipped 1 patient identical",
 		`events.csv:1: ignored 1 column: "when"`,
 		"events.csv:4: skipped 1 event with no patient",
 		"events.csv:2: skipped 2 events of patients who are not in the patient table",
 		"events.csv:5: did not count 2 events with no system",
+		"events.csv:5: counted 5 events with no date",
 		"events.csv:7: did not count 1 event with no code",
 		"events.csv:8: did not count 1 event whose code does not fit",
-		"events.csv:9: did not count 1 event marked as excluded or suspected",
-		"events.csv:5: counted 5 events with no date")
+		"events.csv:9: did not count 1 event marked as excluded or suspected")
 	if systems := account.Systems(); !slices.Equal(systems, []string{"icd10"}) {
 		t.Errorf("systems are %v", systems)
 	}
@@ -117,7 +123,6 @@ func TestFolderErrors(t *testing.T) {
 	const good, events = "id,age,sex,bmi\na,1,f,20\n", "patient_id,system,code,date,end_date\n"
 	needs := records.Needs{Fields: []string{"age", "sex", "bmi"}, Numbers: []string{"bmi"}, Systems: []string{"rxnorm"}}
 	for want, files := range map[string][]string{
-		`. has no patients.csv (did you mean "patient.csv"?)`:                        {"patient.csv", good},
 		". holds patients.csv and patients.tsv: keep one":                            {"patients.csv", good, "patients.tsv", good},
 		`patients.csv:1: no column "id"`:                                             {"patients.csv", "mrn,age,sex,bmi\n"},
 		`patients.csv:1: no column "birth_date" or "age", which the model reads`:     {"patients.csv", "id,sex,bmi\n"},

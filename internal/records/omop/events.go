@@ -48,7 +48,7 @@ func (r *reader) neededDomains() (needed []*domain) {
 func (d *domain) columns() []string {
 	return []string{
 		"person_id", d.stem + "_concept_id", d.stem + "_source_concept_id", d.stem + "_source_value", d.start + "_date", d.start + "_datetime",
-		d.stem + "_time", "drug_exposure_end_date", "drug_exposure_end_datetime", "days_supply",
+		d.stem + "_time", "visit_occurrence_id", "drug_exposure_end_date", "drug_exposure_end_datetime", "days_supply",
 		"value_as_number", "value_as_concept_id", "value_as_string", "value_source_value", "operator_concept_id", "unit_concept_id", "unit_source_value",
 	}
 }
@@ -58,6 +58,8 @@ type eventTable struct {
 	*rows
 	*domain
 	concepts                              map[int64]concept
+	splits                                *splits
+	visit, number                         int
 	person, standard, source, sourceValue int
 	begins, ends                          moment
 	clock, supply                         int
@@ -79,15 +81,19 @@ type description struct {
 	number int32
 	use    intake.Use
 	doubts []*intake.Tally
+	// split is set where one record may have become several rows. bare is then
+	// the concept less its source code.
+	split bool
+	bare  int32
 }
 
 func (r *reader) events(d *domain, source *rows) error {
 	c := source.columns
 	t := &eventTable{
-		rows: source, domain: d, concepts: r.concepts,
+		rows: source, domain: d, concepts: r.concepts, splits: &r.splits,
 		person: c["person_id"], standard: c[d.stem+"_concept_id"], source: c[d.stem+"_source_concept_id"], sourceValue: c[d.stem+"_source_value"],
 		begins: source.moment(d.start), ends: source.moment("drug_exposure_end"), clock: c[d.stem+"_time"], supply: c["days_supply"],
-		value: -1, operator: c["operator_concept_id"], unit: -1, unitValue: -1,
+		visit: c["visit_occurrence_id"], number: c["value_as_number"], value: -1, operator: c["operator_concept_id"], unit: -1, unitValue: -1,
 		words: [...]int{c["value_as_concept_id"], c["value_as_string"], c["value_source_value"]},
 		lasts: cells.NewEnds(r.in, "; fill drug_exposure_end_date or days_supply where that is wrong"), results: cells.NewResults(r.in, r.options),
 	}
@@ -126,6 +132,10 @@ func (t *eventTable) read() error {
 	}
 	if e.Start, err = t.day(t.begins); err != nil {
 		return err
+	}
+	if d.split && table.Missing(t.Cell(t.number)) && t.repeatsRecord(e.Start) {
+		e.Concept = d.bare
+		t.count("row", "counted only the standard concept of %s, where an earlier row has the same record's source code")
 	}
 	if t.kind == codes.Medications && d.use.Lasts {
 		e.End, err = t.readEnd(e.Start)
@@ -193,7 +203,7 @@ func (t *eventTable) description() (*description, error) {
 	if position := t.cache.Get(key); position >= 0 {
 		return &t.known[position], nil
 	}
-	c, doubts, err := t.describe()
+	c, doubts, err := t.describe(true)
 	if err != nil {
 		return nil, err
 	}
@@ -202,6 +212,16 @@ func (t *eventTable) description() (*description, error) {
 		return nil, err
 	}
 	d := description{number: number, use: t.in.Use(number)}
+	source, _ := parseWhole(t.Cell(t.source))
+	standard, _ := parseWhole(t.Cell(t.standard))
+	if d.split = t.splits.sources[source] && standard != 0; d.split {
+		if c, _, err = t.describe(false); err == nil {
+			d.bare, err = t.in.Concept(c, t.Line())
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
 	for _, doubt := range doubts {
 		d.doubts = append(d.doubts, t.in.Account.Tally("event", doubt))
 	}
@@ -217,8 +237,9 @@ const (
 	nameless  = "found no name for %s of drug_exposure, since the concept table lacks the concept"
 )
 
-// describe returns this row's concept, and the account's doubts about it.
-func (t *eventTable) describe() (c intake.Concept, doubts []string, err error) {
+// describe returns this row's concept, with or without its source code, and the
+// account's doubts about it.
+func (t *eventTable) describe(sourced bool) (c intake.Concept, doubts []string, err error) {
 	var ids [3]int64
 	for i, column := range [...]int{t.source, t.standard, t.unit} {
 		if ids[i], err = t.whole(column); err != nil {
@@ -227,6 +248,9 @@ func (t *eventTable) describe() (c intake.Concept, doubts []string, err error) {
 	}
 	source, standard := t.concepts[ids[0]], t.concepts[ids[1]]
 	value := string(cells.Text(t.Cell(t.sourceValue)))
+	if !sourced {
+		source, value = concept{}, ""
+	}
 	c = intake.Concept{Kind: t.kind, Unit: cmp.Or(t.concepts[ids[2]].code, string(cells.Text(t.Cell(t.unitValue))))}
 	add := func(system, code string) {
 		if coding := (intake.Coding{System: system, Code: code}); code != "" && !slices.Contains(c.Codings, coding) {

@@ -24,11 +24,12 @@ type reader struct {
 	options  table.Options
 	in       *intake.Intake
 	concepts map[int64]concept
+	splits   splits
 }
 
 // Read gives an intake what it needs of the tables at a path.
 func Read(path string, tables *table.Folder, o table.Options, in *intake.Intake) error {
-	r := &reader{path: path, tables: tables, options: o, in: in}
+	r := &reader{path: path, tables: tables, options: o, in: in, splits: splits{sources: map[int64]bool{}, counts: map[uint64]int32{}}}
 	needed := r.neededDomains()
 	if err := r.loadConcepts(needed); err != nil {
 		return err
@@ -56,9 +57,7 @@ func Read(path string, tables *table.Folder, o table.Options, in *intake.Intake)
 func Files(tables *table.Folder) (files []string) {
 	names := []string{"concept", "person", "death", "visit_occurrence", "note"}
 	for _, d := range domains {
-		if names = append(names, d.table); largeVocabulary(tables) {
-			names = append(names, d.table)
-		}
+		names = append(names, d.table, d.table)
 	}
 	for _, name := range names {
 		sources, _ := tables.Find(name)
@@ -96,7 +95,9 @@ func (r *reader) each(name string, columns []string, read func(*rows) error) err
 func (r *reader) preview(name string, o table.Options, columns []string, read func(*rows) error) error {
 	sources, err := r.tables.Find(name)
 	for _, source := range sources {
-		if err == nil {
+		if source.Pipe {
+			return fmt.Errorf("%s is read twice, so it must be a file and not a pipe", source.Name)
+		} else if err == nil {
 			err = r.file(source, o, columns, &intake.Account{}, read)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -18,19 +17,7 @@ import (
 // concept is a row of the concept table.
 type concept struct{ system, code, name string }
 
-// smallVocabulary is the size of the largest concept table that is held whole.
-const smallVocabulary = 8 << 20
-
-func largeVocabulary(tables *table.Folder) bool {
-	sources, _ := tables.Find("concept")
-	var size int64
-	for _, source := range sources {
-		size += cells.Size(source.Name)
-	}
-	return size > smallVocabulary
-}
-
-// idSet is the concept ids to keep. The nil set holds them all.
+// idSet is the concept ids to keep.
 type idSet struct {
 	ids map[int64]struct{}
 	// sieve has the bit of each id set, which spares most look-ups in ids.
@@ -40,14 +27,14 @@ type idSet struct {
 const sieveBits = 1 << 22
 
 func (s *idSet) add(id int64) {
+	if id == 0 {
+		return
+	}
 	s.ids[id] = struct{}{}
 	s.sieve[uint64(id)%sieveBits/64] |= 1 << (uint64(id) % 64)
 }
 
 func (s *idSet) has(id int64) bool {
-	if s == nil {
-		return true
-	}
 	if s.sieve[uint64(id)%sieveBits/64]>>(uint64(id)%64)&1 == 0 {
 		return false
 	}
@@ -55,37 +42,30 @@ func (s *idSet) has(id int64) bool {
 	return ok
 }
 
-// loadConcepts reads the concept table. Of a whole vocabulary, with its millions
-// of rows, it keeps only those that a first pass finds in the records.
+// loadConcepts reads the concept table. A whole vocabulary has millions of rows,
+// so it keeps only those that a first pass finds in the records.
 func (r *reader) loadConcepts(needed []*domain) error {
-	uses := map[string][]string{}
+	s := survey{keep: &idSet{ids: map[int64]struct{}{}}, pairs: map[[2]int64]struct{}{}}
 	for _, d := range needed {
-		if r.has(d.table) {
-			uses[d.table] = []string{d.stem + "_concept_id", d.stem + "_source_concept_id", "unit_concept_id"}
+		columns := []string{d.stem + "_source_concept_id", d.stem + "_concept_id", "unit_concept_id"}
+		if err := r.preview(d.table, r.options, columns, func(t *rows) error { return s.gather(t, columns) }); err != nil {
+			return err
 		}
 	}
-	for _, field := range r.in.Needs.Fields {
-		if field == race || field == ethnicity {
-			uses["person"] = append(uses["person"], field+"_concept_id")
+	r.splits.find(s.pairs)
+	if fields := r.in.Needs.Fields; slices.Contains(fields, race) || slices.Contains(fields, ethnicity) {
+		columns, o := []string{"race_concept_id", "ethnicity_concept_id", ""}, r.options
+		o.Progress = nil
+		if err := r.preview("person", o, columns, func(t *rows) error { return s.gather(t, columns) }); err != nil {
+			return err
 		}
-	}
-	if len(uses) == 0 {
-		return nil
 	}
 	sources, err := r.tables.Find("concept")
-	if err != nil {
+	keep := s.keep
+	if err != nil || len(keep.ids) == 0 {
 		return err
 	} else if len(sources) == 0 {
 		r.in.Account.Say("%s has no table concept, so events have only their concept ids and source values", r.path)
-	}
-	var keep *idSet
-	if largeVocabulary(r.tables) {
-		keep = &idSet{ids: map[int64]struct{}{}}
-		for _, name := range slices.Sorted(maps.Keys(uses)) {
-			if err := r.preview(name, r.options, uses[name], keep.gather); err != nil {
-				return err
-			}
-		}
 	}
 	r.concepts = map[int64]concept{}
 	for _, source := range sources {
@@ -103,16 +83,28 @@ func (r *reader) loadConcepts(needed []*domain) error {
 	return nil
 }
 
-// gather adds the ids in a table's columns. One that is malformed is reported
-// when the table is read again.
-func (s *idSet) gather(t *rows) (err error) {
-	columns := slices.Collect(maps.Values(t.columns))
+// survey is what a first pass learns of the concepts in use.
+type survey struct {
+	keep *idSet
+	// pairs holds each source concept with a standard concept that it has.
+	pairs map[[2]int64]struct{}
+}
+
+// gather takes the ids in three columns, of which the first two are a pair. One
+// that is malformed is reported when the table is read again.
+func (s survey) gather(t *rows, columns []string) (err error) {
+	source, standard, third := t.columns[columns[0]], t.columns[columns[1]], t.columns[columns[2]]
 	for err == nil && t.Next() {
-		for _, column := range columns {
-			if id, _ := parseWhole(t.Cell(column)); id != 0 && !s.has(id) {
-				s.add(id)
-			}
+		var pair [2]int64
+		pair[0], _ = parseWhole(t.Cell(source))
+		pair[1], _ = parseWhole(t.Cell(standard))
+		if _, ok := s.pairs[pair]; !ok {
+			s.pairs[pair] = struct{}{}
+			s.keep.add(pair[0])
+			s.keep.add(pair[1])
 		}
+		id, _ := parseWhole(t.Cell(third))
+		s.keep.add(id)
 		err = t.cancelled()
 	}
 	return err
@@ -128,7 +120,7 @@ func (r *reader) keepConcepts(t *rows, keep *idSet) error {
 		id, err := t.whole(idColumn)
 		if err = cmp.Or(err, t.cancelled()); err != nil {
 			return err
-		} else if id == 0 || !keep.has(id) {
+		} else if !keep.has(id) {
 			continue
 		}
 		system, ok := systems[string(t.Cell(vocabulary))]

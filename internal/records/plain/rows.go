@@ -131,7 +131,7 @@ func (t *rows) lacks(name, reason string) error {
 
 func (t *rows) require(standard ...string) error {
 	for _, name := range standard {
-		if t.column(name) < 0 {
+		if t.column(name) < 0 && !t.Map.Columns[name].Optional {
 			return t.lacks(name, "")
 		}
 	}
