@@ -103,7 +103,7 @@ func TestOMOPPatients(t *testing.T) {
 
 func TestOMOPDrugsResultsVisitsAndNotes(t *testing.T) {
 	r := record(t, everything(), "person.csv", "person_id\n1\n", "concept.csv", vocabulary,
-		"visit_occurrence.csv", "visit_occurrence_id,person_id,visit_start_date\n10,1,2020-01-02\n",
+		"visit_occurrence.csv", "visit_occurrence_id,person_id,visit_start_date\n10.0,1.0,2020-01-02\n",
 		"drug_exposure.csv", drugs+"1,4,2020-01-02,2020-02-01,5,51285036601,5\n1,0,2020-02-15,,30,Aspirin 81,0\n1,4,1992-01-02,,,METHOTREXATE,0\n"+
 			"1,4,2020-01-02,2019-01-01,,,0\n1,88,2020-01-02,2020-01-02,,,0\n1,4,0001-01-01,2020-01-02,,,0\n",
 		"measurement.csv", "person_id,measurement_concept_id,measurement_date,measurement_datetime,operator_concept_id,value_as_number,value_as_concept_id,unit_concept_id,unit_source_value\n"+

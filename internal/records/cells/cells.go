@@ -90,7 +90,7 @@ func NoteLacks(r *table.Reader, name string) error {
 
 // Note adds the current row as a note. date reads its date, and a fault in that
 // is not quoted, since the cell may hold a note's text.
-func Note(in *intake.Intake, r *table.Reader, patient, text int, date func() (dates.Date, error)) error {
+func Note(in *intake.Intake, r *table.Reader, patient []byte, text int, date func() (dates.Date, error)) error {
 	day, err := date()
 	if err != nil {
 		return fmt.Errorf("%s: the note's date %w", r.Place(r.Line()), errors.Unwrap(err))
@@ -99,7 +99,7 @@ func Note(in *intake.Intake, r *table.Reader, patient, text int, date func() (da
 		in.Count(in.Account.Tally("note", "skipped %s with no text"), r.Line())
 		return nil
 	}
-	return in.Note(r.Cell(patient), day, r.Cell(text), r.Line())
+	return in.Note(patient, day, r.Cell(text), r.Line())
 }
 
 // Ends settles when a medication ends.

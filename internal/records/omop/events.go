@@ -145,7 +145,7 @@ func (t *eventTable) read() error {
 	if err != nil {
 		return err
 	}
-	return t.in.Event(t.Cell(t.person), e, t.Line())
+	return t.in.Event(t.id(t.person), e, t.Line())
 }
 
 // maxSupply is a hundred years, in days.

@@ -30,7 +30,7 @@ func (r *reader) deaths() (map[string]death, error) {
 			if err = cmp.Or(err, t.cancelled()); err != nil {
 				return err
 			}
-			d, repeated := deaths[string(t.Cell(person))]
+			d, repeated := deaths[string(t.id(person))]
 			if !repeated {
 				d = death{order: len(deaths), line: t.Line(), place: place}
 			} else if day != d.day && day != 0 && d.day != 0 {
@@ -38,7 +38,7 @@ func (r *reader) deaths() (map[string]death, error) {
 				t.count("death", "took the later date for %s with two")
 			}
 			d.day = max(d.day, day)
-			deaths[string(t.Cell(person))] = d
+			deaths[string(t.id(person))] = d
 		}
 		return nil
 	})
@@ -78,9 +78,9 @@ func (r *reader) languages() (map[string]language, error) {
 			l := language{text: string(cells.Text(t.Cell(value)))}
 			l.day, err = t.day(noted)
 			// The text breaks a tie, so that the order of rows does not matter.
-			earlier := languages[string(t.Cell(person))]
+			earlier := languages[string(t.id(person))]
 			if l.text != "" && cmp.Or(cmp.Compare(l.day, earlier.day), cmp.Compare(l.text, earlier.text)) > 0 {
-				languages[string(t.Cell(person))] = l
+				languages[string(t.id(person))] = l
 			}
 		}
 		return err

@@ -172,6 +172,10 @@ func (t *rows) day(m moment) (dates.Date, error) {
 	return day, err
 }
 
+// id reads the id of a person or visit. It is an integer, so the .0 that floating
+// point leaves is no part of it.
+func (t *rows) id(column int) []byte { return bytes.TrimSuffix(t.Cell(column), []byte(".0")) }
+
 var errWhole = errors.New("is not a whole number: export the column as an integer")
 
 // whole reads an integer, such as a concept id. A missing one is 0.
@@ -210,7 +214,7 @@ func (r *reader) visits() error {
 		for err == nil && t.Next() {
 			var day dates.Date
 			if day, err = t.day(start); err == nil {
-				err = r.in.Visit(t.Cell(person), t.Cell(id), day, t.Line())
+				err = r.in.Visit(t.id(person), t.id(id), day, t.Line())
 			}
 		}
 		return err
@@ -231,7 +235,7 @@ func (r *reader) notes() error {
 		t.Dates(written.date, written.datetime)
 		day := func() (dates.Date, error) { return t.day(written) }
 		for err == nil && t.Next() {
-			err = cells.Note(r.in, t.Reader, person, text, day)
+			err = cells.Note(r.in, t.Reader, t.id(person), text, day)
 		}
 		return err
 	})

@@ -117,7 +117,7 @@ func (t *personTable) readAll() error {
 	t.Numbers(numbers...)
 	for t.Next() {
 		err := cells.CheckTotal(t.Reader, id)
-		p.ID = t.Cell(id)
+		p.ID = t.id(id)
 		d, dead := t.deaths[string(p.ID)]
 		if p.Death = d.day; err == nil && d.day == 0 {
 			p.Death, err = t.day(died)

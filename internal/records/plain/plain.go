@@ -154,7 +154,7 @@ func (r *reader) notes(t *rows) error {
 	t.Dates(date)
 	day := func() (dates.Date, error) { return t.date(date) }
 	for t.next() {
-		if err := cells.Note(r.in, t.Reader, patient, text, day); err != nil {
+		if err := cells.Note(r.in, t.Reader, t.Cell(patient), text, day); err != nil {
 			return err
 		}
 	}
