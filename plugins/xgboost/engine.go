@@ -4,19 +4,28 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"sync"
 )
 
 // chooseEngine loads the model into leaves, and moves it to the tuned engine if
 // that is wanted and gives the same margins. Only the chosen one is kept.
 func (m *model) chooseEngine(ctx context.Context, name string) error {
+	var (
+		compiling sync.WaitGroup
+		tuned     engine
+		tunedErr  error
+	)
+	if name != engineLeaves {
+		compiling.Go(func() { tuned, tunedErr = m.booster.tuned() })
+	}
 	reference, err := m.booster.reference()
+	compiling.Wait()
 	if err != nil {
 		return fmt.Errorf("load into leaves: %w", err)
 	}
 	m.engine, m.step = reference, slowStep
 	if name != engineLeaves {
-		tuned, err := m.booster.tuned()
-		if err == nil {
+		if err = tunedErr; err == nil {
 			err = m.compare(ctx, reference, tuned)
 		}
 		if err == nil {

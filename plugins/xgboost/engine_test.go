@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/accrual/accrual/plugins/internal/trees"
-	"github.com/accrual/accrual/plugins/sdk"
 	"github.com/accrual/accrual/plugins/xgboost/internal/modelfile"
 )
 
@@ -39,6 +38,9 @@ func TestEnginesAgreeOnRandomModels(t *testing.T) {
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		file := &modelfile.Model{Features: 1 + random.IntN(12), Trees: make([]trees.Tree, random.IntN(30))}
+		if seed%100 == 0 {
+			file.Trees = make([]trees.Tree, 1000) // leaves takes these in several parts.
+		}
 		base := []float64{3, -7, 0}[:1+random.IntN(3)]
 		for i := range file.Trees {
 			file.Trees[i].Output = random.IntN(len(base))
@@ -92,7 +94,7 @@ func TestAFaultyEngineNeverTakesOver(t *testing.T) {
 		"missing always left":    func(n *trees.Node) { n.MissingLeft = true },
 		"the wrong categories":   func(n *trees.Node) { n.Set = 0 },
 	} {
-		m := load(t, sdk.Source{Data: f.data}).(*model)
+		m := load(t, f.source(engineAuto)).(*model)
 		m.booster = faulty{m.booster.(*forest), alter}
 		if err := m.chooseEngine(t.Context(), engineAuto); err != nil {
 			t.Fatal(err)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
 	"github.com/accrual/accrual/plugins/sdk"
@@ -31,9 +32,10 @@ type fixture struct {
 		Labels []string  `json:"labels"`
 		Levels []float64 `json:"levels"`
 	} `json:"columns"`
-	Sparse *bool    `json:"sparse"`
-	Kinds  []string `json:"kinds"`
-	Harm   float64  `json:"harm"`
+	Params jsontext.Value `json:"params"`
+	Sparse *bool          `json:"sparse"`
+	Kinds  []string       `json:"kinds"`
+	Harm   float64        `json:"harm"`
 
 	name string
 	data []byte
@@ -140,13 +142,20 @@ func wantRefusal(t *testing.T, source sdk.Source, text string) error {
 	return err
 }
 
+func (f fixture) source(engine string) sdk.Source {
+	if strings.HasPrefix(f.name, "categories.") {
+		f.Sparse = new(false) // Its rows have zeros, and it has no flag to show that they were stored.
+	}
+	return sdk.Source{Data: f.data, Engine: engine, ZeroIsMissing: f.Sparse, Params: f.Params}
+}
+
 func (f fixture) check(t *testing.T) {
 	if f.Refused != "" {
 		_ = wantRefusal(t, sdk.Source{Data: f.data}, f.Refused)
 		return
 	}
 	for _, engine := range New().Describe().Engines {
-		m := load(t, sdk.Source{Data: f.data, Engine: engine, ZeroIsMissing: f.Sparse})
+		m := load(t, f.source(engine))
 		info, in := m.Info(), f.batch(m)
 		if info.Engine != engine && (engine != "auto" || info.Engine == "leaves") {
 			t.Errorf("asked for engine %s, got %s: %v", engine, info.Engine, info.Details)

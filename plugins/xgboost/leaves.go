@@ -5,10 +5,12 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"runtime"
 	"slices"
 	"sync"
 
 	"github.com/dmitryikh/leaves"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/accrual/accrual/plugins/internal/trees"
 )
@@ -18,15 +20,25 @@ import (
 type leavesEngine struct {
 	features int
 	base     []float64
-	// models holds one model for each output, or nil where it has no trees.
-	// One model for all would need trees in rotation and a common base_score.
-	models  []*leaves.Ensemble
+	// parts add up to the margins. One model for all outputs would need trees in
+	// rotation and a common base_score.
+	parts   []leavesPart
 	columns []leavesColumn
 	// zeroIsMissing and missing tell what to give leaves for a missing value.
 	zeroIsMissing bool
 	missing       float64
 	rows          sync.Pool
 }
+
+// leavesPart is a model of some or all of one output.
+type leavesPart struct {
+	output int
+	model  *leaves.Ensemble
+}
+
+// partNodes is the size at which a part is full. leaves reads slowly and with
+// much garbage, so a large model goes to it in parts, on every core.
+const partNodes = 1 << 13
 
 // leavesColumn is a column as leaves sees it: a feature or, as the layout has
 // no categorical splits, 1 where that feature is in a set and 0 where it is not.
@@ -48,13 +60,14 @@ func (e *leavesEngine) Margins(x []float32, out []float64) {
 		for j, c := range e.columns {
 			(*row)[j] = e.value(c, x[r*e.features+int(c.feature)])
 		}
-		for k, model := range e.models {
-			margin := out[r*len(e.base)+k:][:1]
-			if margin[0] = 0; model != nil {
-				// PredictSingle would allocate. Neither slice can be too short.
-				_ = model.Predict(*row, 0, margin)
-			}
-			margin[0] += e.base[k]
+		margins := out[r*len(e.base):][:len(e.base)]
+		copy(margins, e.base)
+		for _, part := range e.parts {
+			margin := margins[part.output:][:1]
+			before := margin[0]
+			// PredictSingle would allocate. Neither slice can be too short.
+			_ = part.model.Predict(*row, 0, margin)
+			margin[0] += before
 		}
 	}
 }
@@ -74,10 +87,7 @@ func (e *leavesEngine) value(c leavesColumn, v float32) float64 {
 }
 
 func (f *forest) reference() (engine, error) {
-	e := &leavesEngine{
-		features: f.Features, base: f.Base, models: make([]*leaves.Ensemble, len(f.Base)),
-		zeroIsMissing: f.ZeroIsMissing, missing: math.NaN(),
-	}
+	e := &leavesEngine{features: f.Features, base: f.Base, zeroIsMissing: f.ZeroIsMissing, missing: math.NaN()}
 	// Only the features in use get a column, and each distinct set gets one.
 	plain, derived := make([]uint32, f.Features), map[string]uint32{}
 	add := func(c leavesColumn) uint32 {
@@ -98,26 +108,38 @@ func (f *forest) reference() (engine, error) {
 		return derived[key] - 1
 	}
 
-	bodies, counts := make([]layout, len(f.Base)), make([]uint32, len(f.Base))
+	var groups [][]*trees.Tree
+	open, room := make([]int, len(f.Base)), make([]int, len(f.Base))
 	for i := range f.Trees {
 		t := &f.Trees[i]
-		bodies[t.Output] = bodies[t.Output].tree(t, column)
-		counts[t.Output]++
+		for j := range t.Nodes {
+			if n := &t.Nodes[j]; n.Feature != trees.Leaf {
+				column(t, n) // Once every split has its column, this only reads.
+			}
+		}
+		if room[t.Output] <= 0 {
+			open[t.Output], room[t.Output], groups = len(groups), partNodes, append(groups, nil)
+		}
+		groups[open[t.Output]] = append(groups[open[t.Output]], t)
+		room[t.Output] -= len(t.Nodes)
 	}
+
 	width := uint32(max(len(e.columns), 1))
-	for k, body := range bodies {
-		if counts[k] == 0 {
-			continue
-		}
-		// num_trees, num_roots, num_feature, padding, num_output_group; and after the trees, their outputs.
-		b := header("gbtree", width).record(160, counts[k], 1, width, 0, 0, 0, 1)
-		b = append(b, body...).record(4 * int(counts[k]))
-		var err error
-		if e.models[k], err = leaves.XGEnsembleFromReader(b.reader(), false); err != nil {
-			return nil, err
-		}
+	e.parts = make([]leavesPart, len(groups))
+	workers := min(runtime.GOMAXPROCS(0), len(groups))
+	var loading errgroup.Group
+	for first := range workers {
+		loading.Go(func() (err error) {
+			var b layout
+			for i := first; i < len(groups) && err == nil; i += workers {
+				b = b[:0].gbtree(groups[i], width, column)
+				e.parts[i].output = groups[i][0].Output
+				e.parts[i].model, err = leaves.XGEnsembleFromReader(b.reader(), false)
+			}
+			return err
+		})
 	}
-	return e, nil
+	return e, loading.Wait()
 }
 
 func (l *linear) reference() (engine, error) {
@@ -128,7 +150,7 @@ func (l *linear) reference() (engine, error) {
 	width := uint32(l.features)
 	for k := range l.base {
 		// num_feature and num_output_group, then the number of weights in 64 bits.
-		b := header("gblinear", width).record(136, width, 1).words(width+1, 0)
+		b := layout(nil).header("gblinear", width).record(136, width, 1).words(width+1, 0)
 		for j := range l.features + 1 {
 			b = b.words(math.Float32bits(l.weights[j*len(l.base)+k]))
 		}
@@ -136,7 +158,7 @@ func (l *linear) reference() (engine, error) {
 		if err != nil {
 			return nil, err
 		}
-		e.models = append(e.models, model)
+		e.parts = append(e.parts, leavesPart{k, model})
 	}
 	return e, nil
 }
@@ -145,8 +167,8 @@ func (l *linear) reference() (engine, error) {
 type layout []byte
 
 // header opens a model whose base_score is 0 and whose output is its margin.
-func header(booster string, features uint32) layout {
-	b := layout(nil).record(136, 0, features)
+func (b layout) header(booster string, features uint32) layout {
+	b = b.record(136, 0, features)
 	for _, name := range []string{"reg:linear", booster} {
 		b = append(b.words(uint32(len(name)), 0), name...)
 	}
@@ -165,8 +187,17 @@ func (b layout) record(size int, fields ...uint32) layout {
 	return append(b.words(fields...), make([]byte, size-4*len(fields))...)
 }
 
+func (b layout) gbtree(group []*trees.Tree, width uint32, column func(*trees.Tree, *trees.Node) uint32) layout {
+	// num_trees, num_roots, num_feature, padding, num_output_group; and after the trees, their outputs.
+	b = b.header("gbtree", width).record(160, uint32(len(group)), 1, width, 0, 0, 0, 1)
+	for _, t := range group {
+		b = b.tree(t, column)
+	}
+	return b.record(4 * len(group))
+}
+
 func (b layout) tree(t *trees.Tree, column func(*trees.Tree, *trees.Node) uint32) layout {
-	b = b.record(148, 1, uint32(len(t.Nodes)))
+	b = slices.Grow(b, 148+36*len(t.Nodes)).record(148, 1, uint32(len(t.Nodes)))
 	for i := range t.Nodes {
 		n := &t.Nodes[i]
 		if n.Feature == trees.Leaf {

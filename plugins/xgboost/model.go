@@ -44,9 +44,10 @@ type model struct {
 	engine  engine
 	step    int
 	base    []float64
-	// rate and missing are as in stage.
+	// rate, missing and doubts are as in stage.
 	rate    bool
 	missing float32
+	doubts  doubts
 }
 
 var (
@@ -89,6 +90,9 @@ var rowBuffers = sync.Pool{New: func() any { return new([]float32) }}
 
 // inSteps gives fill a few rows at a time, with their part of out.
 func (m *model) inSteps(ctx context.Context, in sdk.Batch, step int, out []float64, fill func(x []float32, out []float64) error) error {
+	if err := m.doubts.check(in, len(m.info.Columns)); err != nil {
+		return err
+	}
 	var buffer *[]float32
 	if !isNaN(m.missing) {
 		buffer = rowBuffers.Get().(*[]float32)

@@ -51,6 +51,10 @@ func TestStageFaultsNameTheirField(t *testing.T) {
 	}{
 		{"engine", sdk.Source{Data: poisson, Engine: "gpu"}},
 		{"params", sdk.Source{Data: poisson, Params: []byte(`[]`)}},
+		{"params.missing", sdk.Source{Data: poisson, Params: []byte(`{"missing": "NA"}`)}},
+		{"params.missing", sdk.Source{Data: poisson, Params: []byte(`{"missing": 0}`)}},
+		{"params.missing", sdk.Source{Data: poisson, Params: []byte(`{"missing": 1e39}`)}},
+		{"params.missing", sdk.Source{Data: find("1.7.6/early_sentinel.ubj").data, Params: []byte(`{"missing": -999}`)}},
 		{"params.max_depth", sdk.Source{Data: poisson, Params: []byte(`{"max_depth": 3}`)}},
 		{"params.exposure", sdk.Source{Data: poisson, Params: []byte(`{"exposure": ["rate"]}`)}},
 		{"params.exposure", sdk.Source{Data: []byte(stump), Params: []byte(`{"exposure": "rate"}`)}},
@@ -103,7 +107,7 @@ func TestScoreDoesNotAllocate(t *testing.T) {
 	for _, name := range []string{"3.4.2/poisson_exposure.ubj", "3.4.2/softprob.ubj", "3.4.2/categories.ubj", "3.4.2/linear.ubj", "1.7.6/early_sentinel.ubj"} {
 		for _, engine := range New().Describe().Engines {
 			f := find(name)
-			m := load(t, sdk.Source{Data: f.data, Engine: engine})
+			m := load(t, f.source(engine))
 			in := f.batch(m)
 			outputs, margins := score(t, m, in)
 			if n := testing.AllocsPerRun(200, func() { _ = m.Score(t.Context(), in, outputs, margins) }); n > 0 {

@@ -3,7 +3,6 @@ package xgboost
 import (
 	"fmt"
 	"math"
-	"strings"
 
 	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
 	"github.com/accrual/accrual/plugins/internal/trees"
@@ -22,14 +21,26 @@ import (
 //   - Only a column whose zeros were stored can be split between 0 and 1.
 //
 // A column that had missing values and shows no zeros is a suspect, and one that
-// shows zeros is a witness for dense training.
+// shows zeros is a witness for dense training. Counts that are suspects get the
+// model refused. Any other suspect may as well be a laboratory value as a scaled
+// count, so it is in doubt: the model loads, and refuses a zero there.
 
 // scale is how a column holds a count.
-type scale struct{ value, count func(float64) float64 }
+type scale struct {
+	value, count func(float64) float64
+	// most is the largest count that stands well apart from its neighbours. Past
+	// it, any threshold would be within rounding of some count's.
+	most float64
+}
 
-var (
-	plainScale = scale{func(n float64) float64 { return n }, func(v float64) float64 { return v }}
-	logScale   = scale{math.Log1p, math.Expm1}
+var scales = [...]scale{
+	plainScale: {func(n float64) float64 { return n }, func(v float64) float64 { return v }, 1 << 16},
+	logScale:   {math.Log1p, math.Expm1, 1 << 9},
+}
+
+const (
+	plainScale = iota
+	logScale
 )
 
 const (
@@ -38,6 +49,8 @@ const (
 	// smallCount parts counts, which have splits this low, from whole-number
 	// measurements such as age, which have none and are never 0.
 	smallCount = 6
+	// tellingSplits is how many splits it takes for a column's missing values to show.
+	tellingSplits = 8
 )
 
 // isOuter reports whether a split parts missing values from all others.
@@ -47,7 +60,7 @@ func (s scale) isOuter(n *trees.Node) bool {
 	}
 	largest := math.Round(s.count(n.Value / 2))
 	excess := n.Value - float64(2*float32(s.value(largest)))
-	return largest >= 1 && excess > 6e-7 && excess < pad
+	return largest >= 1 && largest <= s.most && excess > 6e-7 && excess < pad
 }
 
 // place reports whether a threshold is on a count, or midway between two.
@@ -69,119 +82,176 @@ func (s scale) place(threshold float64) (on, midway bool) {
 	return false, false
 }
 
-// split is a numeric split, with the training weight that took its default direction.
-type split struct {
-	*trees.Node
-	defaultCover float64
-}
-
 // signs is what a column's splits show when they are read on one scale.
 type signs struct {
-	// foreign is a threshold that no count could give.
-	foreign bool
-	// zeros is a split between 0 and 1, and small a sign of counts below smallCount.
-	zeros, small bool
+	// foreign is a threshold that no count could give, and vague one that is too
+	// large to tell.
+	foreign, vague bool
+	// small is a sign of counts below smallCount, and zeros counts the splits between 0 and 1.
+	small bool
+	zeros int
+	// beyond is an inner split above 1.
+	beyond bool
 	// outer and inner tell which kinds of split there are.
 	outer, inner bool
-	// cover is the training weight of all the splits.
-	cover float64
 	// Of the outer splits: whether a threshold is other than 0, which a column of
-	// -1 and 1 gives too, and the training weight that was missing and present.
-	padded           bool
-	missing, present float64
+	// -1 and 1 gives too, and the training weight that was missing less that present.
+	padded  bool
+	absence float64
 	// Of the inner splits: their default directions, and a threshold between counts.
 	left, right, midway bool
 }
 
-func (s scale) read(splits []split) (c signs) {
-	for _, n := range splits {
-		c.cover += n.Cover
-		if s.isOuter(n.Node) {
-			c.outer, c.padded = true, c.padded || n.Value != 0
-			c.missing, c.present = c.missing+n.defaultCover, c.present+n.Cover-n.defaultCover
-			c.small = c.small || !n.MissingLeft && s.count(n.Value/2) < smallCount
-			continue
-		}
-		c.inner = true
-		c.left, c.right = c.left || n.MissingLeft, c.right || !n.MissingLeft
-		c.zeros = c.zeros || n.Value > pad && n.Value < s.value(1)+pad
-		c.small = c.small || s.count(n.Value) < smallCount
-		if !c.foreign {
-			on, midway := s.place(n.Value)
-			c.foreign, c.midway = n.Value < pad || !on && !midway, c.midway || midway
-		}
+// add reads a numeric split, whose lean is as in column.
+func (c *signs) add(s *scale, n *trees.Node, lean float64) {
+	// Once a column is foreign, nothing more is learnt from where its thresholds lie.
+	if (n.MissingLeft || !c.foreign) && s.isOuter(n) {
+		c.outer, c.padded, c.absence = true, c.padded || n.Value != 0, c.absence+lean
+		c.small = c.small || !n.MissingLeft && s.count(n.Value/2) < smallCount
+		return
 	}
-	return c
+	c.inner = true
+	c.left, c.right = c.left || n.MissingLeft, c.right || !n.MissingLeft
+	if n.Value > pad && n.Value < s.value(1)+pad {
+		c.zeros++
+	}
+	c.beyond = c.beyond || n.Value >= s.value(1)+pad
+	if c.foreign {
+		return
+	}
+	count := s.count(n.Value)
+	if c.small = c.small || count < smallCount; count > s.most {
+		c.vague = true
+		return
+	}
+	on, midway := s.place(n.Value)
+	c.foreign, c.midway = n.Value < pad || !on && !midway, c.midway || midway
 }
 
-// readColumn returns a column's signs, and whether the recipe says that it is a
+// column is what the splits on one feature show.
+type column struct {
+	on [len(scales)]signs
+	// matters is a split that sends a zero one way and a missing value the other.
+	matters bool
+	splits  int
+	// varied is a threshold other than the first, and lean is the training weight
+	// that took the default direction less the weight that did not.
+	first, lean float64
+	varied      bool
+}
+
+// add reads a numeric split of t.
+func (c *column) add(t *trees.Tree, n *trees.Node) {
+	lean := t.Nodes[n.Right].Cover - t.Nodes[n.Left].Cover
+	if n.MissingLeft {
+		lean = -lean
+	}
+	for k := range scales {
+		c.on[k].add(&scales[k], n, lean)
+	}
+	if c.splits++; c.splits == 1 {
+		c.first = n.Value
+	}
+	c.lean, c.varied = c.lean+lean, c.varied || n.Value != c.first
+	c.matters = c.matters || n.MissingLeft != (n.Value > 0)
+}
+
+// signs returns the column's signs, and whether the recipe says that it is a
 // count or a flag. Any other column is read on the scale that fits it.
-func readColumn(splits []split, kind pluginv1.Kind) (c signs, known bool) {
-	switch kind {
-	case pluginv1.Kind_KIND_COUNT, pluginv1.Kind_KIND_FLAG:
-		return plainScale.read(splits), true
-	case pluginv1.Kind_KIND_LOG_COUNT:
-		return logScale.read(splits), true
+func (c *column) signs(kind pluginv1.Kind) (s signs, known bool) {
+	switch {
+	case kind == pluginv1.Kind_KIND_COUNT || kind == pluginv1.Kind_KIND_FLAG:
+		return c.on[plainScale], true
+	case kind == pluginv1.Kind_KIND_LOG_COUNT:
+		return c.on[logScale], true
+	case c.on[plainScale].foreign && !c.on[logScale].foreign && !c.on[logScale].vague:
+		return c.on[logScale], false
 	}
-	if c = plainScale.read(splits); c.foreign {
-		c = logScale.read(splits)
-	}
-	return c, false
+	return c.on[plainScale], false
 }
 
-// checkDense refuses a model whose splits show that its zeros were missing.
-func checkDense(file *modelfile.Model, inputs []*pluginv1.Input) error {
-	splits := make([][]split, file.Features)
-	var left, right, matters bool
-	for _, t := range file.Trees {
-		for i := range t.Nodes {
-			if n := &t.Nodes[i]; n.Feature != trees.Leaf && !n.Categorical {
-				child := n.Right
-				if n.MissingLeft {
-					child = n.Left
-				}
-				splits[n.Feature] = append(splits[n.Feature], split{n, t.Nodes[child].Cover})
+// readColumns also reports which default directions the model has.
+func readColumns(file *modelfile.Model) (columns []column, left, right bool) {
+	columns = make([]column, file.Features)
+	for i := range file.Trees {
+		t := &file.Trees[i]
+		for j := range t.Nodes {
+			if n := &t.Nodes[j]; n.Feature != trees.Leaf && !n.Categorical {
+				columns[n.Feature].add(t, n)
 				left, right = left || n.MissingLeft, right || !n.MissingLeft
-				matters = matters || n.MissingLeft != (n.Value > 0)
 			}
 		}
 	}
-	if !matters {
-		return nil // Zeros and missing values go the same way everywhere.
-	}
+	return columns, left, right
+}
+
+// checkDense refuses a model whose splits show that its zeros were missing, and
+// returns the columns for which they leave that in doubt.
+func checkDense(file *modelfile.Model, inputs []*pluginv1.Input) (doubts, error) {
+	columns, left, right := readColumns(file)
 	var (
-		suspects  []string
-		witnesses int
-		certain   bool
+		// counts are the suspects that are counts. unclear are the columns where it
+		// matters, other than sure witnesses and those that show that none was missing.
+		counts, unclear doubts
+		// Of the columns where it matters, other than witnesses.
+		all, suspects int
+		// A scaled flag is always split at one threshold. If these columns lean to
+		// their default side, that may be an outer split, at twice a value not known.
+		scaledFlags int
+		lean        float64
+		// proof counts the splits between 0 and 1 that no scaled count could give.
+		witnesses, proof int
+		certain          bool
 	)
 	for j, input := range bind(file, inputs) {
-		c, known := readColumn(splits[j], input.GetKind())
-		if !known && c.foreign {
+		c, known := columns[j].signs(input.GetKind())
+		counted := known || !c.foreign && !c.vague
+		gaps := c.outer || c.left && c.right
+		if counted {
+			gaps = c.outer || c.midway && c.right && (left || known) || !c.midway && c.left && right
+		}
+		d := doubt{j, input.GetName()}
+		// A rare count divided by its largest value is split below 1 as well, but
+		// never above it, and is mostly absent.
+		sure := known || !gaps || c.beyond
+		if counted && c.zeros > 0 && (sure || c.absence <= 0) {
+			if witnesses++; sure {
+				proof += c.zeros
+			} else if columns[j].matters {
+				unclear = append(unclear, d)
+			}
 			continue
 		}
-		turned := c.midway && c.right && (left || known) || !c.midway && c.left && right
-		// Large counts differ from measurements only in being mostly absent.
-		counts := known || c.small || c.padded && !c.inner || c.inner && c.missing > max(c.present, c.cover/20)
-		switch {
-		case c.zeros:
-			witnesses++
-		case (c.outer || turned) && counts:
-			suspects = append(suspects, fmt.Sprintf("%.60q", input.GetName()))
+		if gaps && counted && c.zeros == 0 && (known || c.small || c.padded && !c.inner) {
+			counts = append(counts, d)
 			// A recipe's counts are never missing, so no witness can clear this one.
 			certain = certain || known && c.outer
 		}
+		if col := &columns[j]; col.matters {
+			all++
+			switch {
+			case gaps:
+				suspects++
+			case col.splits > 1 && !col.varied:
+				scaledFlags, lean = scaledFlags+1, lean+col.lean
+			case col.splits >= tellingSplits:
+				continue
+			}
+			unclear = append(unclear, d)
+		}
 	}
-	if !certain && len(suspects) <= witnesses {
-		return nil
+	switch {
+	case all == 0:
+		return nil, nil
+	case certain || len(counts) > max(witnesses, suspects/2, 1):
+		return nil, &sdk.FieldError{Field: "zero_is_missing", Err: fmt.Errorf(
+			"the splits on %v look like those of a model trained on a sparse matrix, where a zero is a missing value, and the file does not say; %s", counts, declare)}
+	case suspects == 0 && (!left || !right) && (lean <= 0 || scaledFlags <= max(all/2, 1)):
+		return nil, nil // Nothing was missing.
+	case proof >= max(suspects+scaledFlags, 1) || witnesses > suspects+scaledFlags:
+		return nil, nil
 	}
-	const listed = 5
-	names := strings.Join(suspects[:min(listed, len(suspects))], ", ")
-	if len(suspects) > listed {
-		names += fmt.Sprintf(" and %d more", len(suspects)-listed)
-	}
-	return &sdk.FieldError{Field: "zero_is_missing", Err: fmt.Errorf(
-		"the splits on %s look like those of a model trained on a sparse matrix, where a zero is a missing value, and the file does not say; "+
-			"write a model.yaml whose stage has `zero_is_missing: true` if it was (scipy.sparse, dgCMatrix, LIBSVM or missing=0), or `zero_is_missing: false` if not", names)}
+	return unclear, nil
 }
 
 // bind returns each feature's name and, where the recipe offers it, its kind.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -29,6 +30,8 @@ type stage struct {
 	missing float32
 	// rate keeps base_score under an exposure.
 	rate bool
+	// doubts are the columns in which a zero cannot be scored.
+	doubts doubts
 }
 
 func readStage(source sdk.Source, file *modelfile.Model, link pluginv1.Link) (stage, error) {
@@ -39,15 +42,16 @@ func readStage(source sdk.Source, file *modelfile.Model, link pluginv1.Link) (st
 	if err := s.readParams(source.Params, link); err != nil {
 		return s, err
 	}
-	if file.Missing == 0 {
+	if s.missing == 0 {
 		s.zeroIsMissing, s.missing = true, nan
 	}
+	var err error
 	if source.ZeroIsMissing != nil {
 		s.zeroIsMissing = *source.ZeroIsMissing
 	} else if !s.zeroIsMissing {
-		return s, checkDense(file, source.Inputs)
+		s.doubts, err = checkDense(file, source.Inputs)
 	}
-	return s, nil
+	return s, err
 }
 
 func (s *stage) readParams(text []byte, link pluginv1.Link) error {
@@ -60,18 +64,42 @@ func (s *stage) readParams(text []byte, link pluginv1.Link) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(params)) {
 		var err error
-		switch value := params[name]; {
-		case name != "exposure":
-			err = errors.New("a fitted XGBoost model takes no such parameter; its only one is exposure")
-		case value != "offset" && value != "rate":
-			err = errors.New("it must be offset (fitted with base_margin = log exposure) or rate (fitted on rates)")
-		case link != pluginv1.Link_LINK_LOG:
-			err = errors.New("only an objective with a log link, such as count:poisson, takes an exposure")
+		switch name {
+		case "exposure":
+			err = s.setExposure(params[name], link)
+		case "missing":
+			err = s.setMissing(params[name])
 		default:
-			s.rate = value == "rate"
-			continue
+			err = errors.New("a fitted XGBoost model takes no such parameter; it has only exposure and missing")
 		}
-		return &sdk.FieldError{Field: "params." + name, Err: err}
+		if err != nil {
+			return &sdk.FieldError{Field: "params." + name, Err: err}
+		}
 	}
+	return nil
+}
+
+func (s *stage) setExposure(value any, link pluginv1.Link) error {
+	switch {
+	case value != "offset" && value != "rate":
+		return errors.New("it must be offset (fitted with base_margin = log exposure) or rate (fitted on rates)")
+	case link != pluginv1.Link_LINK_LOG:
+		return errors.New("only an objective with a log link, such as count:poisson, takes an exposure")
+	}
+	s.rate = value == "rate"
+	return nil
+}
+
+func (s *stage) setMissing(value any) error {
+	v, ok := value.(float64)
+	switch {
+	case !ok || math.IsInf(float64(float32(v)), 0):
+		return errors.New("it must be the number that stood for a missing value in training, such as -999")
+	case float32(v) == 0:
+		return errors.New("for a model fitted with missing=0, write `zero_is_missing: true` in the stage instead")
+	case !isNaN(s.missing) && s.missing != float32(v):
+		return fmt.Errorf("the file records that the model was fitted with missing=%v; remove this parameter", s.missing)
+	}
+	s.missing = float32(v)
 	return nil
 }

@@ -40,7 +40,7 @@ func (plugin) Load(ctx context.Context, source sdk.Source) (sdk.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &model{info: describe(file, link), base: base, rate: stage.rate, missing: stage.missing}
+	m := &model{info: describe(file, link), base: base, rate: stage.rate, missing: stage.missing, doubts: stage.doubts}
 	if file.Booster == "gblinear" {
 		m.booster = &linear{features: file.Features, base: base, weights: file.Weights}
 	} else if m.booster, err = newForest(file, base, stage); err != nil {
@@ -48,6 +48,12 @@ func (plugin) Load(ctx context.Context, source sdk.Source) (sdk.Model, error) {
 	}
 	if stage.zeroIsMissing {
 		m.info.Details["zero_is_missing"] = "true"
+	}
+	if !isNaN(stage.missing) {
+		m.info.Details["missing"] = strconv.FormatFloat(float64(stage.missing), 'g', -1, 32)
+	}
+	if len(stage.doubts) > 0 {
+		m.info.Details["zero_is_refused_in"] = stage.doubts.String()
 	}
 	if err := m.chooseEngine(ctx, stage.engine); err != nil {
 		return nil, err
@@ -94,9 +100,6 @@ func describe(file *modelfile.Model, link pluginv1.Link) *pluginv1.ModelInfo {
 	}
 	if file.Classes != "" {
 		info.Details["classes"] = file.Classes
-	}
-	if !isNaN(file.Missing) {
-		info.Details["missing"] = strconv.FormatFloat(float64(file.Missing), 'g', -1, 32)
 	}
 	return info
 }

@@ -18,7 +18,7 @@ import tempfile
 import warnings
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 # Imported by name, as their annotations differ from version to version.
 np: Any = importlib.import_module("numpy")
@@ -328,7 +328,18 @@ def add_categories(archive: Archive, random: Any) -> None:
     archive.add("stored_categories", saved(booster), columns=columns, **case)
 
 
-# The columns of each kind of table. One that ends in "?" has missing values.
+def add_sentinel(archive: Archive, random: Any) -> None:
+    x, signal = table(random)
+    train = xgb.DMatrix(np.where(np.isnan(x), -999, x), signal, missing=-999)
+    booster = xgb.train(COMMON, train, 3)
+    rows = probes(random, booster, x)
+    rows[np.isnan(rows)] = -999
+    case = answers(booster, rows, xgb.DMatrix(rows, missing=-999))
+    archive.add("sentinel", saved(booster), params={"missing": -999}, **case)
+
+
+# The columns of each kind of table. One that ends in "?" has missing values, and
+# one that ends in "??" is mostly missing, more often so in one class.
 LAYOUTS = {
     "flags": "flag " * 8,
     "counts": "count " * 6,
@@ -342,12 +353,47 @@ LAYOUTS = {
     "measures_nan": "real? lab? age? grade",
     "age_nan": "age? real",
     "grade_nan": "grade? age real flag",
+    "vitals": "age bmi pressure",
+    "assays": "assay " * 12,
+    "doses": "age bmi dose dose",
+    "labs_nan": "age bmi? lab?? assay?? assay?? glucose??",
+    "panel_nan": "age flag flag dose change? " + "lab?? assay?? glucose?? " * 4,
+    "changes_nan": "age dose change? lab??",
+    "max_abs": "max_abs " * 8,
+    "rare_max_abs": "rare_max_abs " * 20,
+    "unit_variance": "unit_variance " * 8,
+    "scaled_flags": "scaled_flag " * 8,
+    "log2": "log2 " * 8,
+    "tf_idf": "tf_idf " * 12,
+    "hashed": "hashed " * 8,
+    "mixed_scaled": "age bmi real unit_variance tf_idf",
 }
 KINDS = {"flag": "FLAG", "count": "COUNT", "large": "COUNT", "log": "LOG_COUNT"}
 
 
+def max_abs(counts: Any) -> Any:
+    return counts / max(counts.max(), 1)
+
+
 def column(random: Any, sort: str, n: int) -> Any:
     counts = random.negative_binomial(1, random.uniform(0.2, 0.8), n)
+    others: dict[str, Callable[[], Any]] = {
+        "bmi": lambda: np.round(random.normal(27, 4, n), 1),
+        "pressure": lambda: random.normal(130, 15, n),
+        "assay": lambda: random.lognormal(random.uniform(-3, 6), 0.4, n),
+        "glucose": lambda: np.round(random.lognormal(random.uniform(3, 5.5), 0.4, n)),
+        "dose": lambda: random.gamma(2, 10, n) * (counts > 0),
+        "change": lambda: np.round(random.randn(n), 1),
+        "max_abs": lambda: max_abs(counts),
+        "rare_max_abs": lambda: max_abs(random.poisson(0.15, n)),
+        "unit_variance": lambda: counts / counts.std(),
+        "scaled_flag": lambda: (counts > 1) / max((counts > 1).std(), 0.01),
+        "log2": lambda: np.log2(1 + counts),
+        "tf_idf": lambda: counts / np.sqrt(counts**2 + random.gamma(4, 5, n)),
+        "hashed": lambda: counts * random.choice([-1, 1], n) / random.gamma(9, 1, n),
+    }
+    if sort in others:
+        return others[sort]().astype("f4")
     return {
         "flag": random.rand(n) < random.uniform(0.05, 0.5),
         "count": counts,
@@ -378,6 +424,9 @@ def add_sparsity(
         y = signal + random.logistic(size=n) > 0
         gaps = np.array([s.endswith("?") for s in sorts])
         x[(random.rand(*x.shape) < random.uniform(0.05, 0.4)) & gaps] = np.nan
+        for j in np.flatnonzero([s.endswith("??") for s in sorts]):
+            measured = random.uniform(0.05, 0.3) * (1 + y * random.rand())
+            x[random.rand(n) > measured, j] = np.nan
         params = {"objective": "binary:logistic", "tree_method": method}
         for is_sparse in (False, True):
             if is_sparse and not (x == 0).any():
@@ -416,6 +465,11 @@ def main() -> None:
         add_categories(archive, random)
     layouts = ["flags", "counts", "log_counts", "mixed_nan", "age_nan"]
     add_sparsity(archive, random, layouts, [(500, 6, 3)])
+    add_sentinel(archive, random)
+    if VERSION >= (3, 4):
+        layouts = ["vitals", "labs_nan", "max_abs", "unit_variance", "log2", "tf_idf"]
+        layouts.append("scaled_flags")
+        add_sparsity(archive, random, layouts, [(500, 12, 4)])
     archive.write(Path(__file__).with_name(f"xgboost-{xgb.__version__}.zip"))
 
 

@@ -12,7 +12,7 @@ import (
 // file is a Model being read, with the parts that need checking against each other.
 type file struct {
 	Model
-	size             int
+	size, textSize   int
 	classes, targets int
 	attributes       map[string]string
 	unknownKey       string
@@ -21,10 +21,19 @@ type file struct {
 	// its leaves are vectors.
 	stored              [][]trees.Tree
 	nodes               int64
+	treesHeld           int
 	treeCount, parallel int
 	treeOutputs         []int
 	treeWeights         []float32
 	roundStarts         []int
+}
+
+// keepText counts size bytes against the limit on text.
+func (f *file) keepText(size int) error {
+	if f.textSize += size; f.textSize > MaxText {
+		return fmt.Errorf("the names, labels and attributes pass the limit of %d bytes", MaxText)
+	}
+	return nil
 }
 
 func (f *file) assemble() error {
@@ -130,7 +139,7 @@ func (f *file) assembleTrees() error {
 	for i := range f.Trees {
 		clearPruned(&f.Trees[i])
 	}
-	return nil
+	return f.checkCodes()
 }
 
 func scaleLeaves(group []trees.Tree, weight float32) {

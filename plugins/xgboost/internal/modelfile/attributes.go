@@ -6,11 +6,13 @@ import (
 )
 
 // setAttribute keeps the attributes that bear on scores.
-func (f *file) setAttribute(name, value string) {
+func (f *file) setAttribute(name, value string) error {
 	switch name {
 	case "best_iteration", "best_ntree_limit", "scikit_learn":
 		f.attributes[name] = value
+		return f.keepText(len(value))
 	}
+	return nil
 }
 
 // readEstimator reads what the scikit-learn interface of XGBoost 1.x saves of itself.

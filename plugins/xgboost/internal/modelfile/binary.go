@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+
+	"github.com/accrual/accrual/plugins/internal/trees"
 )
 
 // Sizes of the C structs that the binary format is made of.
@@ -124,7 +126,9 @@ func (f *file) readBinary(data []byte) error {
 	}
 	if hasAttributes {
 		for n := c.length(); n > 0 && c.err == nil; n-- {
-			f.setAttribute(c.text(), c.text())
+			if err := f.setAttribute(c.text(), c.text()); err != nil {
+				return err
+			}
 		}
 	}
 	if f.Version.Before(1) && f.Objective == "count:poisson" {
@@ -173,6 +177,8 @@ func (t *rawTree) readBinary(c *cursor, version Version) error {
 	switch roots, leafSize := header.int(0), header.int(5); {
 	case c.err != nil:
 		return c.err
+	case t.nodes > trees.MaxTreeNodes:
+		return t.sizeError()
 	case roots != 1 && version.Before(1):
 		return errors.New("trees with several roots are not supported")
 	case leafSize > 1:

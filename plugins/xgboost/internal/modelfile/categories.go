@@ -6,6 +6,8 @@ import (
 	"math"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/accrual/accrual/plugins/internal/trees"
 )
 
 // Categories lists a feature's categories in the order of their codes. At most
@@ -18,6 +20,8 @@ type Categories struct {
 // unsignedBits gives the width of each unsigned type of category, which XGBoost
 // stores as the signed number with the same bits.
 var unsignedBits = map[float64]int{12: 16, 14: 32, 16: 64}
+
+var errCategories = fmt.Errorf("the features together have more than the limit of %d categories", MaxCategories)
 
 func (w *walk) categories() error {
 	return w.object(func(key string) error {
@@ -42,15 +46,15 @@ func (w *walk) categories() error {
 func (w *walk) featureCategories() (c Categories, err error) {
 	var (
 		offsets []int
-		values  []float64
+		stored  numbers
 		kind    float64
 	)
 	err = w.object(func(key string) (err error) {
 		switch key {
 		case "offsets":
-			offsets, err = w.wholes()
+			offsets, err = w.wholes(MaxCategories + 1)
 		case "values":
-			values, err = w.Numbers(nil)
+			stored.length, stored.read, err = w.Numbers()
 		case "type":
 			kind, err = w.Number()
 		default:
@@ -58,6 +62,17 @@ func (w *walk) featureCategories() (c Categories, err error) {
 		}
 		return err
 	})
+	count := stored.length
+	if err == nil && len(offsets) > 0 {
+		count, err = len(offsets)-1, w.keepText(stored.length)
+	}
+	if err != nil {
+		return c, err
+	}
+	if w.categoryCount += count; w.categoryCount > MaxCategories {
+		return c, errCategories
+	}
+	values, err := stored.values(nil, MaxText)
 	switch {
 	case err != nil:
 	case len(offsets) > 0:
@@ -66,6 +81,25 @@ func (w *walk) featureCategories() (c Categories, err error) {
 		c.Levels, err = levels(values, unsignedBits[kind])
 	}
 	return c, err
+}
+
+// checkCodes holds the codes in splits to the limit on categories, as an engine
+// keeps an entry for each. A feature has as many as its largest code implies.
+func (f *file) checkCodes() error {
+	counts, total := map[int32]int{}, 0
+	for _, t := range f.Trees {
+		for i := 0; len(t.Sets) > 0 && i < len(t.Nodes); i++ {
+			if n := &t.Nodes[i]; n.Feature != trees.Leaf && n.Categorical && len(t.Sets[n.Set]) > 0 {
+				set := t.Sets[n.Set]
+				more := max(int(set[len(set)-1])+1-counts[n.Feature], 0)
+				counts[n.Feature] += more
+				if total += more; total > MaxCategories {
+					return errCategories
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // labels cuts the bytes in values at offsets.
@@ -78,7 +112,7 @@ func labels(offsets []int, values []float64) ([]string, error) {
 	if offsets[0] != 0 || offsets[len(offsets)-1] != len(text) {
 		return nil, errors.New("the categories' offsets do not span their text")
 	}
-	var list []string
+	list := make([]string, 0, len(offsets)-1)
 	for i, end := range offsets[1:] {
 		if end < offsets[i] || end > len(text) {
 			return nil, errors.New("the categories' offsets are out of order")

@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"slices"
-	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -31,10 +28,15 @@ func (f *file) readJSON(text []byte) error {
 }
 
 // jsonDecoder is a decoder over jsontext.
-type jsonDecoder struct{ *jsontext.Decoder }
+type jsonDecoder struct {
+	*jsontext.Decoder
+	data []byte
+}
 
 func newJSONDecoder(data []byte) jsonDecoder {
-	return jsonDecoder{jsontext.NewDecoder(bytes.NewBuffer(legalize(data)))}
+	data = legalize(data)
+	// To find a repeated key, jsontext would keep every key of a skipped object.
+	return jsonDecoder{jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true)), data}
 }
 
 // legalize returns data, or a copy with stand-ins for NaN and Infinity.
@@ -108,50 +110,20 @@ func (d jsonDecoder) Number() (float64, error) {
 	return parseNumber(value)
 }
 
-// Numbers splits the array itself, which takes half the time of reading tokens.
-func (d jsonDecoder) Numbers(dst []float64) ([]float64, error) {
+// Numbers splits the array itself, which is much faster than reading tokens.
+func (d jsonDecoder) Numbers() (int, func(dst []float64) error, error) {
 	value, err := d.ReadValue()
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
+	end := int(d.InputOffset())
 	if value.Kind() != '[' {
-		return nil, fmt.Errorf("byte %d: found %v where an array should be", d.InputOffset(), value.Kind())
+		return 0, nil, fmt.Errorf("byte %d: found %v where an array should be", end, value.Kind())
 	}
-	list := bytes.TrimSpace(value[1 : len(value)-1])
-	if len(list) == 0 {
-		return dst, nil
-	}
-	dst = slices.Grow(dst, bytes.Count(list, []byte(","))+1)
-	for item := range bytes.SplitSeq(list, []byte(",")) {
-		v, err := parseNumber(bytes.TrimSpace(item))
-		if err != nil {
-			return nil, err
-		}
-		dst = append(dst, v)
-	}
-	return dst, nil
-}
-
-// parseNumber reads a whole number exactly, and any other as the float32 that
-// XGBoost holds: rounding to float64 first could land one step away.
-func parseNumber(text []byte) (float64, error) {
-	switch string(text) {
-	case nanStandIn:
-		return math.NaN(), nil
-	case "true":
-		return 1, nil
-	case "false":
-		return 0, nil
-	}
-	bits := 64
-	if slices.ContainsFunc(text, func(c byte) bool { return c == '.' || c > '9' }) {
-		bits = 32
-	}
-	v, err := strconv.ParseFloat(string(text), bits)
-	if err != nil && !errors.Is(err, strconv.ErrRange) {
-		return 0, fmt.Errorf("found %.40q where a number should be", string(text))
-	}
-	return v, nil
+	// From data, as value lasts only until the next read.
+	text := bytes.TrimSpace(d.data[end-len(value)+1 : end-1])
+	n := bytes.Count(text, []byte(",")) + min(len(text), 1)
+	return n, func(dst []float64) error { return parseNumbers(dst, text) }, nil
 }
 
 func (d jsonDecoder) Skip() error {

@@ -21,7 +21,15 @@ const (
 	MaxOutputs  = 1 << 12
 	// MaxCells limits outputs × features, the size of one row's explanation.
 	MaxCells = 1 << 22
-	MaxNodes = 1 << 24
+	// MaxNodes is what XGBoost's most compact file holds in 256 MiB, rounded up.
+	MaxNodes = 1 << 23
+	MaxTrees = 1 << 18
+	// MaxCategories limits the categories of all features together.
+	MaxCategories = 1 << 20
+	// MaxText limits the bytes of names, labels and attributes that are kept.
+	MaxText = 1 << 24
+	// maxKeys limits the keys of an object that is read and not skipped.
+	maxKeys = 1 << 16
 )
 
 // Model is what a file says, checked for consistency.

@@ -1,9 +1,11 @@
 package modelfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -16,19 +18,40 @@ type decoder interface {
 	Text() (string, error)
 	// Number and Numbers take a Boolean as 0 or 1.
 	Number() (float64, error)
-	Numbers(dst []float64) ([]float64, error)
+	// Numbers passes over an array of n numbers, which read can then store in a
+	// dst of that length.
+	Numbers() (n int, read func(dst []float64) error, err error)
 	Skip() error
 	// End reports an error if any data is left.
 	End() error
+}
+
+// numbers is an array that takes no memory until it is read.
+type numbers struct {
+	length int
+	read   func(dst []float64) error
+}
+
+// values reads the array into the memory of buffer, unless it is longer than limit.
+func (a numbers) values(buffer []float64, limit int) ([]float64, error) {
+	switch {
+	case a.length > limit:
+		return nil, fmt.Errorf("%d entries pass the limit of %d", a.length, limit)
+	case a.length == 0:
+		return buffer[:0], nil
+	}
+	buffer = slices.Grow(buffer[:0], a.length)[:a.length]
+	return buffer, a.read(buffer)
 }
 
 // walk reads XGBoost's document schema into a file, in any order of keys.
 type walk struct {
 	decoder
 	*file
-	// tree and list are reused from one value to the next.
+	// tree is reused from one tree to the next.
 	tree rawTree
-	list []float64
+	// categoryCount counts the stored categories of all features.
+	categoryCount int
 }
 
 func (f *file) readDocument(d decoder) error {
@@ -50,7 +73,12 @@ func (f *file) readDocument(d decoder) error {
 
 // object reads an object, and puts the key at fault into an error.
 func (w *walk) object(member func(key string) error) error {
+	seen := map[string]bool{}
 	return w.Object(func(key string) error {
+		if seen[key] || len(seen) == maxKeys {
+			return fmt.Errorf("key %.40q is repeated, or passes the limit of %d keys", key, maxKeys)
+		}
+		seen[key] = true
 		if err := member(key); err != nil {
 			return fmt.Errorf("%s: %w", strings.Trim(fmt.Sprintf("%.40q", key), `"`), err)
 		}
@@ -75,7 +103,7 @@ func (w *walk) root(outermost bool) error {
 			if w.unknownKey == "name" { // LightGBM's is a string.
 				return w.Skip()
 			}
-			if w.Version, err = w.wholes(); err == nil && len(w.Version) != 3 {
+			if w.Version, err = w.wholes(3); err == nil && len(w.Version) != 3 {
 				return errors.New("it is not three numbers")
 			}
 			return err
@@ -94,15 +122,14 @@ func (w *walk) learner() error {
 		case "attributes":
 			return w.object(func(name string) error {
 				value, err := w.Text()
-				w.setAttribute(name, value)
-				return err
+				return cmp.Or(err, w.setAttribute(name, value))
 			})
 		case "feature_names":
 			w.Names = nil
 			return w.perFeature(func() error {
 				name, err := w.Text()
 				w.Names = append(w.Names, name)
-				return err
+				return cmp.Or(err, w.keepText(len(name)))
 			})
 		case "feature_types":
 			return w.Skip()
@@ -149,6 +176,9 @@ func (w *walk) baseScore() error {
 	if err != nil {
 		return err
 	}
+	if strings.Count(text, ",") >= MaxOutputs {
+		return fmt.Errorf("it passes the limit of %d values", MaxOutputs)
+	}
 	w.BaseScore = nil
 	for item := range strings.SplitSeq(strings.Trim(text, "[]"), ",") {
 		v, err := strconv.ParseFloat(strings.TrimSpace(item), 32)
@@ -170,7 +200,7 @@ func (w *walk) booster(name *string) error {
 		case key == "gbtree" && name == &w.Booster: // Dart wraps one.
 			err = w.booster(new(string))
 		case key == "weight_drop":
-			w.treeWeights, err = w.floats()
+			w.treeWeights, err = w.floats(MaxTrees)
 		default:
 			err = w.unknown(key)
 		}
@@ -199,13 +229,13 @@ func (w *walk) model() error {
 				return nil
 			})
 		case "tree_info":
-			w.treeOutputs, err = w.wholes()
+			w.treeOutputs, err = w.wholes(MaxTrees)
 		case "iteration_indptr":
-			w.roundStarts, err = w.wholes()
+			w.roundStarts, err = w.wholes(MaxTrees + 1)
 		case "weight_drop": // Here in XGBoost 3.4, where gbtree has taken dart in.
-			w.treeWeights, err = w.floats()
+			w.treeWeights, err = w.floats(MaxTrees)
 		case "weights":
-			w.Weights, err = w.floats()
+			w.Weights, err = w.floats(MaxCells + MaxOutputs)
 		case "cats":
 			err = w.categories()
 		case "boosted_rounds":
@@ -220,6 +250,7 @@ func (w *walk) model() error {
 func (w *walk) readTree() error {
 	t := &w.tree
 	t.reset()
+	var arrays [arrayCount]numbers
 	err := w.object(func(key string) (err error) {
 		switch key {
 		case "id":
@@ -245,13 +276,16 @@ func (w *walk) readTree() error {
 		}
 		for i, name := range arrayNames {
 			if key == name {
-				t.arrays[i], err = w.Numbers(t.arrays[i][:0])
+				arrays[i].length, arrays[i].read, err = w.Numbers()
 				return err
 			}
 		}
 		return w.unknown(key)
 	})
 	if err != nil {
+		return err
+	}
+	if err := t.read(&arrays); err != nil {
 		return err
 	}
 	return w.addTree(t)
@@ -286,20 +320,29 @@ func parseCount(text string) (int, error) {
 	return int(n), nil
 }
 
-func (w *walk) floats() (values []float32, err error) {
-	w.list, err = w.Numbers(w.list[:0])
-	values = make([]float32, len(w.list))
-	for i, v := range w.list {
+// list reads an array of up to limit numbers.
+func (w *walk) list(limit int) ([]float64, error) {
+	n, read, err := w.Numbers()
+	if err != nil {
+		return nil, err
+	}
+	return numbers{n, read}.values(nil, limit)
+}
+
+func (w *walk) floats(limit int) ([]float32, error) {
+	list, err := w.list(limit)
+	values := make([]float32, len(list))
+	for i, v := range list {
 		values[i] = float32(v)
 	}
 	return values, err
 }
 
 // wholes reads an array of counts or positions.
-func (w *walk) wholes() (values []int, err error) {
-	w.list, err = w.Numbers(w.list[:0])
-	values = make([]int, len(w.list))
-	for i, v := range w.list {
+func (w *walk) wholes(limit int) ([]int, error) {
+	list, err := w.list(limit)
+	values := make([]int, len(list))
+	for i, v := range list {
 		if !within(v, math.MaxInt32) {
 			return nil, fmt.Errorf("%v is not a count", v)
 		}

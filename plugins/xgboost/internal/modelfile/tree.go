@@ -35,6 +35,9 @@ var arrayNames = [arrayCount]string{
 // cannot count past it.
 const categoryLimit = 1 << 24
 
+// setValuesPerNode is how many members of category sets take the memory of a node.
+const setValuesPerNode = 2
+
 // rawTree is a tree as every format stores it.
 type rawTree struct {
 	nodes, leafSize int
@@ -48,14 +51,41 @@ func (t *rawTree) reset() {
 	}
 }
 
+// read reads the arrays that the tree needs, none longer than it could use.
+func (t *rawTree) read(arrays *[arrayCount]numbers) (err error) {
+	if t.nodes > trees.MaxTreeNodes {
+		return t.sizeError()
+	}
+	for i, a := range arrays {
+		limit := t.nodes
+		switch {
+		case i == setValues:
+			limit = MaxNodes * setValuesPerNode
+		case i != baseWeights && i != leafWeights:
+		case t.leafSize <= 1 || i == baseWeights && arrays[leafWeights].length > 0:
+			continue // The leaves' values are elsewhere.
+		default:
+			limit = MaxNodes
+		}
+		if t.arrays[i], err = a.values(t.arrays[i], limit); err != nil {
+			return fmt.Errorf("%s: %w", arrayNames[i], err)
+		}
+	}
+	return nil
+}
+
+func (t *rawTree) sizeError() error {
+	return fmt.Errorf("it has %d nodes, and the limit is from 1 to %d", t.nodes, trees.MaxTreeNodes)
+}
+
 // addTree stores t as one tree for each value in its leaves.
 func (f *file) addTree(t *rawTree) error {
-	tree, err := t.convert()
-	if err != nil {
+	copies := max(t.leafSize, 1)
+	if err := f.reserve(t, copies); err != nil {
 		return err
 	}
-	copies := max(t.leafSize, 1)
-	if err := f.reserve(&tree, copies); err != nil {
+	tree, err := t.convert()
+	if err != nil {
 		return err
 	}
 	group := []trees.Tree{tree}
@@ -70,12 +100,13 @@ func (f *file) addTree(t *rawTree) error {
 
 // reserve counts copies of t against the limits. Vector leaves multiply a tree,
 // so the total is also held to what an honest file of this size could store.
-func (f *file) reserve(t *trees.Tree, copies int) error {
-	const treeCost, allowance = 4, 1 << 18 // In nodes.
-	cost := int64(treeCost + len(t.Nodes))
-	for _, set := range t.Sets {
-		cost += int64(len(set) / 8)
+func (f *file) reserve(t *rawTree, copies int) error {
+	if copies > MaxTrees-f.treesHeld {
+		return fmt.Errorf("there are more than the limit of %d trees", MaxTrees)
 	}
+	f.treesHeld += copies
+	const treeCost, setCost, allowance = 4, 4, 1 << 18 // In nodes.
+	cost := int64(treeCost + len(t.arrays[lefts]) + setCost*len(t.arrays[setNodes]) + len(t.arrays[setValues])/setValuesPerNode)
 	limit := min(MaxNodes, int64(f.size/4+allowance))
 	if f.nodes += cost * int64(copies); f.nodes > limit {
 		return fmt.Errorf("the trees pass the limit of %d nodes for a file of this size", limit)
@@ -91,8 +122,8 @@ func (t *rawTree) convert() (trees.Tree, error) {
 			return trees.Tree{}, fmt.Errorf("%s has %d entries for %d nodes", arrayNames[i], len(a[i]), t.nodes)
 		}
 	}
-	if t.nodes == 0 || t.nodes > MaxNodes {
-		return trees.Tree{}, fmt.Errorf("it has %d nodes, and must have from 1 to %d", t.nodes, MaxNodes)
+	if t.nodes == 0 {
+		return trees.Tree{}, t.sizeError()
 	}
 	tree := trees.Tree{Nodes: make([]trees.Node, t.nodes)}
 	for i := range tree.Nodes {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 )
 
 // MaxDepth is the deepest nesting of arrays and objects that a Decoder reads.
@@ -212,21 +211,32 @@ func (d *Decoder) packed() (marker byte, values []byte) {
 	return 0, nil
 }
 
-// Numbers appends an array of numbers to dst.
-func (d *Decoder) Numbers(dst []float64) ([]float64, error) {
+// Numbers passes over an array of numbers, so that the caller can weigh its
+// length n first. At any later time, read stores them in a dst of that length.
+func (d *Decoder) Numbers() (n int, read func(dst []float64) error, err error) {
 	if m, b := d.packed(); m != 0 {
 		width := int(widths[m])
-		for dst = slices.Grow(dst, len(b)/width); len(b) > 0; b = b[width:] {
-			dst = append(dst, number(m, b))
-		}
-		return dst, nil
+		return len(b) / width, func(dst []float64) error {
+			for i := range dst {
+				dst[i] = number(m, b[i*width:])
+			}
+			return nil
+		}, nil
 	}
-	err := d.Array(func() error {
-		v, err := d.Number()
-		dst = append(dst, v)
+	start := *d
+	err = d.Array(func() error {
+		n++
+		_, err := d.Number()
 		return err
 	})
-	return dst, err
+	return n, func(dst []float64) error {
+		again := start
+		return again.Array(func() (err error) {
+			dst[0], err = again.Number()
+			dst = dst[1:]
+			return err
+		})
+	}, err
 }
 
 // Skip reads any value and drops it.

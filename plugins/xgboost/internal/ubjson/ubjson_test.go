@@ -22,14 +22,23 @@ var arrays = []string{
 	"[L\x00\x00\x00\x00\x00\x00\x00\x01D\xc0\x00\x00\x00\x00\x00\x00\x00]",
 }
 
+func numbers(d *ubjson.Decoder) ([]float64, error) {
+	n, read, err := d.Numbers()
+	if err != nil {
+		return nil, err
+	}
+	values := make([]float64, n)
+	return values, read(values)
+}
+
 func TestNumbers(t *testing.T) {
 	for _, data := range arrays {
 		d := ubjson.NewDecoder([]byte(data))
-		if got, err := d.Numbers(nil); err != nil || d.End() != nil || !slices.Equal(got, []float64{1, -2}) {
+		if got, err := numbers(d); err != nil || d.End() != nil || !slices.Equal(got, []float64{1, -2}) {
 			t.Errorf("%q = %v, %v", data, got, err)
 		}
 		for n := range len(data) {
-			if _, err := ubjson.NewDecoder([]byte(data[:n])).Numbers(nil); !errors.Is(err, io.ErrUnexpectedEOF) {
+			if _, err := numbers(ubjson.NewDecoder([]byte(data[:n]))); !errors.Is(err, io.ErrUnexpectedEOF) {
 				t.Errorf("%q: error %v", data[:n], err)
 			}
 		}
@@ -68,7 +77,7 @@ func FuzzDecoder(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		skipper, reader := ubjson.NewDecoder(data), ubjson.NewDecoder(data)
 		skipErr := skipper.Skip()
-		values, err := reader.Numbers(nil)
+		values, err := numbers(reader)
 		if err == nil && (skipErr != nil || len(values) > len(data) || (skipper.End() == nil) != (reader.End() == nil)) {
 			t.Errorf("Numbers read %d values where Skip gave %v", len(values), skipErr)
 		}
