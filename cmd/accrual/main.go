@@ -6,8 +6,10 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime/debug"
+	"syscall"
 
 	"github.com/alecthomas/kong"
 	"google.golang.org/grpc/status"
@@ -47,6 +49,14 @@ func main() {
 		fmt.Fprintln(os.Stderr, "accrual:", status.Convert(unjoin(err)).Message())
 		os.Exit(1)
 	}
+}
+
+// untilSignal is for a command with something to finish. A signal ends any other
+// at once, and its plugins and temporary files go with it. So does a second signal.
+func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
 }
 
 // unjoin undoes kong's errors.Join, behind which a gRPC status reads as noise.

@@ -5,9 +5,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 
 	"github.com/accrual/accrual/server"
 )
@@ -20,11 +18,8 @@ type serveCommand struct {
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
-	// Only a server has anything to finish. A signal ends other commands at once,
-	// and their plugins and temporary files go with them.
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilSignal(ctx)
 	defer stop()
-	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 	config, err := c.serverConfig()
 	if err != nil {
 		return err

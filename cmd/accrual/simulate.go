@@ -22,6 +22,8 @@ type simulateCommand struct {
 }
 
 func (c *simulateCommand) Run(ctx context.Context) error {
+	ctx, stop := untilSignal(ctx) // An interrupted run removes its files.
+	defer stop()
 	progress, written := newProgress(), 0
 	s, err := simulate.Write(ctx, c.Dir, simulate.Options{
 		Patients: c.Patients, Seed: c.Seed, Hospital: c.Hospital, Format: c.Format, Tables: c.Tables,

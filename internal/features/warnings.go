@@ -76,7 +76,7 @@ func (a *accumulator) judge(s *Subject, subject int, values []float64) {
 	}
 	// Most of a patient's record lies after an early visit, and rightly so.
 	if n := a.total(subject, int(future)); n > a.total(subject, int(usable)) && a.firstVisit == nil {
-		s.warn("future_events", "most events fall after the as-of date and were not counted: check that date, and whether the records' dates are shifted", n)
+		s.warn("future_events", "most of the patient's records fall after the as-of date and were not counted: check that date, and whether the records' dates are shifted", n)
 	}
 }
 

@@ -34,6 +34,8 @@ func isNumber(signed string) bool {
 // appendNumber adds the shortest text that reads back as v, or none for NaN.
 func appendNumber(line []byte, v float64) []byte {
 	switch {
+	case v == 0: // Most counts are.
+		return append(line, '0')
 	case math.IsNaN(v):
 		return line
 	case math.Abs(v) < 1e15 && v == math.Trunc(v):

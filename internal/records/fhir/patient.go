@@ -168,6 +168,8 @@ func (r *reader) replayPatients() error {
 		}
 		if p.ID = e.owner.id; e.marks&isUnnamed != 0 && !r.referredTo[string(p.ID)] {
 			p.ID = nil
+		} else if e.marks&isUnnamed != 0 {
+			r.count("patient", "took the urn:uuid that records refer to as the id of %s with no id", e.line)
 		}
 		if e.marks&isReplaced != 0 {
 			r.count("patient", "kept %s apart from the record that replaces theirs: merge them at the source", e.line)

@@ -45,7 +45,8 @@ func TestHL7Examples(t *testing.T) {
 	r := readPath(t, everything(), dir)
 	// Of the 4 patients with no id, a record refers to one.
 	named := slices.DeleteFunc(slices.Clone(r.ids), func(id string) bool { return strings.HasPrefix(id, "urn:") })
-	if len(named) != 28 || len(r.ids) != 29 || !strings.Contains(strings.Join(r.warnings, "\n"), "skipped 3 patients with no id") {
+	if len(named) != 28 || len(r.ids) != 29 || !strings.Contains(strings.Join(r.warnings, "\n"), "skipped 3 patients with no id") ||
+		!strings.Contains(strings.Join(r.warnings, "\n"), "as the id of 1 patient with no id") {
 		t.Errorf("got patients %q and warnings %q", r.ids, r.warnings)
 	}
 
