@@ -143,8 +143,8 @@ func wantRefusal(t *testing.T, source sdk.Source, text string) error {
 }
 
 func (f fixture) source(engine string) sdk.Source {
-	if strings.HasPrefix(f.name, "categories.") {
-		f.Sparse = new(false) // Its rows have zeros, and it has no flag to show that they were stored.
+	if name, _, _ := strings.Cut(f.name, "."); name == "categories" || name == "quantile" {
+		f.Sparse = new(false) // Its rows have zeros, and too few splits show that they were stored.
 	}
 	return sdk.Source{Data: f.data, Engine: engine, ZeroIsMissing: f.Sparse, Params: f.Params}
 }

@@ -212,8 +212,10 @@ func checkDense(file *modelfile.Model, inputs []*pluginv1.Input) (doubts, error)
 		}
 		d := doubt{j, input.GetName()}
 		// A rare count divided by its largest value is split below 1 as well, but
-		// never above it, and is mostly absent.
-		sure := known || !gaps || c.beyond
+		// never above it, and is mostly absent. Where its missing values always go
+		// right, it looks like a flag that is mostly 1.
+		mostlyOne := c.right && columns[j].lean > 0
+		sure := known || c.beyond || !gaps && !mostlyOne
 		if counted && c.zeros > 0 && (sure || c.absence <= 0) {
 			if witnesses++; sure {
 				proof += c.zeros

@@ -470,6 +470,7 @@ def main() -> None:
         layouts = ["vitals", "labs_nan", "max_abs", "unit_variance", "log2", "tf_idf"]
         layouts.append("scaled_flags")
         add_sparsity(archive, random, layouts, [(500, 12, 4)])
+        add_sparsity(archive, random, ["rare_max_abs"], [(1000, 30, 4)])
     archive.write(Path(__file__).with_name(f"xgboost-{xgb.__version__}.zip"))
 
 
