@@ -36,6 +36,20 @@ type cohort struct {
 
 func category(j int) string { return fmt.Sprintf("%c%02d", 'I'+j%5, j/5) }
 
+// serveCohort starts Accrual with the bare model and the cohort's recipe.
+func (b *bench) serveCohort(m *model, eventsEach int) (*cohort, *server, error) {
+	served, err := b.modelsFolder(m)
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := newCohort(m, served, eventsEach)
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := b.start(accrual, served)
+	return c, s, err
+}
+
 // newCohort adds the recipe to a models folder.
 func newCohort(m *model, served string, eventsEach int) (*cohort, error) {
 	file, err := os.ReadFile(filepath.Join(m.dir, "model.json"))

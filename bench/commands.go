@@ -22,7 +22,7 @@ func (b *bench) commands(m *model, c *cohort, s *server) error {
 	inputs := filepath.Join(b.Work, "inputs")
 	defer os.RemoveAll(inputs)
 	bare, rows := filepath.Join(m.dir, "model.json"), filepath.Join(inputs, "rows", "rows.csv")
-	for _, n := range []int{1, 1000, 100_000} {
+	for _, n := range []int{1, 100_000} {
 		if err := errors.Join(c.write(inputs, n), m.write(rows, n)); err != nil {
 			return err
 		}
@@ -54,15 +54,7 @@ func (b *bench) commands(m *model, c *cohort, s *server) error {
 
 // scale scores cohorts whose events come in no order, once each.
 func (b *bench) scale(m *model) error {
-	served, err := b.modelsFolder(m)
-	if err != nil {
-		return err
-	}
-	c, err := newCohort(m, served, 50)
-	if err != nil {
-		return err
-	}
-	s, err := b.start(accrual, served)
+	c, s, err := b.serveCohort(m, 50)
 	if err != nil {
 		return err
 	}

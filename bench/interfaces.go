@@ -14,15 +14,7 @@ import (
 
 // interfaces times Accrual's own calls and commands, which no peer has.
 func (b *bench) interfaces(m *model) error {
-	served, err := b.modelsFolder(m)
-	if err != nil {
-		return err
-	}
-	cohort, err := newCohort(m, served, 10)
-	if err != nil {
-		return err
-	}
-	s, err := b.start(accrual, served)
+	cohort, s, err := b.serveCohort(m, 10)
 	if err != nil {
 		return err
 	}

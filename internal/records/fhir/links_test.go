@@ -44,7 +44,7 @@ func TestPatientsWithNoIDAreNeverMerged(t *testing.T) {
 		at("urn:uuid:a"), res("CarePlan", `"subject":{"reference":"urn:uuid:b"}`))
 	same(t, r.ids, "urn:uuid:a", "urn:uuid:b", "7")
 	same(t, r.events, "urn:uuid:a icd10|M05.9 2020-01-02")
-	r.warns(t, "in:1: skipped 3 patients with no id", "1 CarePlan")
+	r.warns(t, "in:1: skipped 3 patients with no id", "as the id of 2 patients with no id", "1 CarePlan")
 }
 
 func TestTwoPatientsWithOneID(t *testing.T) {
