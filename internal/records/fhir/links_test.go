@@ -106,3 +106,12 @@ func TestVersionsOfAResource(t *testing.T) {
 	// With no id, nothing shows that two are one.
 	same(t, readLines(t, ann, at("Patient/ann"), at("Patient/ann")).events, slices.Repeat([]string{raOfAnn}, 2)...)
 }
+
+func TestAPatientOfAnotherServerIsNoLaterVersion(t *testing.T) {
+	on := func(server, born, updated string) string {
+		return bundle(entry("https://"+server+"/Patient/ann", res("Patient", `"id":"ann"`, `"birthDate":"`+born+`"`, `"meta":{"lastUpdated":"`+updated+`"}`)))
+	}
+	_, err := tryText(everything(), on("a.example", "1950", "2020-01-01")+on("b.example", "1990", "2021-01-01"))
+	fails(t, err, "an earlier patient has the same id")
+	same(t, readLines(t, on("a.example", "1950", "2020-01-01"), on("a.example", "1990", "2021-01-01")).patients, "ann 1990")
+}

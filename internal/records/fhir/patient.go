@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"hash/maphash"
 	"math"
 	"slices"
 	"strconv"
@@ -148,11 +149,16 @@ func (r *reader) takePatient() {
 	r.spare = binary.LittleEndian.AppendUint64(append(facts, byte(e.marks&isDeceased)), uint64(e.start)<<32|uint64(e.end))
 	sum := crc32.ChecksumIEEE(r.spare)
 	e.item = int64(sum)
-	r.claimResource(&claim{sum: sum, stance: exclusive})
+	_, _, base := splitURL(r.fullURL())
+	c := claim{sum: sum, stance: exclusive}
+	if len(base) > 0 {
+		c.owner = maphash.Bytes(seedA, base)
+	}
+	r.claimResource(&c)
 	r.shelve(patients, &e)
 
 	if names := (extract{owner: e.owner, marks: e.marks}); len(e.owner.id) > 0 {
-		if _, _, base := splitURL(r.fullURL()); len(base) == 0 {
+		if len(base) == 0 {
 			names.item = anyServer
 		}
 		r.announce(patientNames, "Patient", names)

@@ -54,7 +54,8 @@ type claim struct {
 	version uint32
 	// sum differs between resources that differ.
 	sum uint32
-	// owner stands for the patient: the hash of an id, or a link.
+	// owner stands for the patient: the hash of an id, or a link. For a Patient it
+	// is the hash of the server in its fullUrl, or 0.
 	owner uint64
 	stance
 }
@@ -246,6 +247,8 @@ func (r *reader) choose(rivals []claim) {
 		}
 		// One server gives no two versions one number.
 		twin := c.version != 0 && c.version == latest.version
+		// Nor is one server's patient a version of another's.
+		twin = twin || c.stance&exclusive != 0 && c.owner != 0 && latest.owner != 0 && c.owner != latest.owner
 		switch {
 		case gone:
 			r.fates[c.serial] = deleted
