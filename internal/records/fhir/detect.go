@@ -86,6 +86,9 @@ func (d *detector) sniff(path string) (found bool, err error) {
 	}
 	defer f.Close()
 	name := strings.ToLower(filepath.Base(path))
+	if slices.Contains([]string{".md5", ".sha1", ".sha256", ".sha512", ".crc"}, filepath.Ext(name)) {
+		return false, nil
+	}
 	meant := strings.Contains(name, ".ndjson") && !strings.HasPrefix(name, "log.")
 	named := meant || strings.Contains(name, ".json")
 	s := stream{buffer: d.buffer, other: func([]byte) {}}
@@ -118,7 +121,12 @@ func (d *detector) sniff(path string) (found bool, err error) {
 		return nil
 	}
 	err = s.walk()
-	return found || meant && err != nil && !errors.Is(err, errSettled), nil
+	damaged := err != nil && !errors.Is(err, errSettled)
+	if damaged && !meant && strings.HasSuffix(strings.TrimSuffix(name, ".gz"), ".json") && !strings.HasPrefix(name, "log.") {
+		// Too little is left to tell what it was. Among FHIR files it may be a patient.
+		return false, fmt.Errorf("%s: %w", path, err)
+	}
+	return found || meant && damaged, nil
 }
 
 // decode returns a file's text as UTF-8.

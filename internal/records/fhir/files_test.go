@@ -152,3 +152,16 @@ func TestScanningAllocatesNothingForAResource(t *testing.T) {
 type discard struct{ recorder }
 
 func (*discard) Events([]intake.Event) error { return nil }
+
+func TestADamagedBundleIsNotPassedOver(t *testing.T) {
+	for _, text := range []string{`{"resourceTy`, `{"entry":[{"fullUrl":"urn:`, strings.Repeat("\x00", 4096)} {
+		_, err := Detect(folder(t, map[string]string{"1.json": ann, "2.json": text}))
+		fails(t, err, "2.json: the JSON is")
+		if files, err := Detect(folder(t, map[string]string{"2.json": text})); files != nil || err != nil {
+			t.Errorf("got %q and %v where nothing is FHIR", files, err)
+		}
+	}
+	if files, err := Detect(folder(t, map[string]string{"1.ndjson": ann, "1.ndjson.md5": "d41d8cd9  1.ndjson\n"})); len(files) != 1 || err != nil {
+		t.Errorf("got %q and %v beside a checksum", files, err)
+	}
+}
