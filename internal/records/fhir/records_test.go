@@ -119,6 +119,7 @@ func TestMedicationCourses(t *testing.T) {
 		{"Statement", `"status":"active","effectivePeriod":{"start":"2020-01-02"},"dateAsserted":"2021"`, "2020-01-02 lasts"},
 		{"Statement", `"status":"completed","effectivePeriod":{"end":"2020-01-02"},"dateAsserted":"2021"`, "2020-01-02 to 2020-01-02"},
 		{"Administration", `"status":"completed","effectivePeriod":{"start":"2020-01-02","end":"2020-01-04"}`, "2020-01-02 to 2020-01-04"},
+		{"Administration", `"status":"in-progress","effectivePeriod":{"start":"2020-01-02"}`, "2020-01-02 lasts"},
 		{"Dispense", `"status":"completed","whenPrepared":"2020-01-01","whenHandedOver":"2020-01-02","daysSupply":{"value":10,"unit":"days"}`, "2020-01-02 to 2020-01-11"},
 	} {
 		r := readLines(t, ann, res("Medication"+c.kind, ofAnn, `"medicationCodeableConcept":{"text":"MTX"}`, c.members))
@@ -271,7 +272,6 @@ func TestBadValuesNameTheirPlace(t *testing.T) {
 		{res("Patient", `"birthDate":{}`), "Patient.birthDate is not a date"},
 		{res("Patient", `"meta":{"lastUpdated":"today"}`), "Patient.meta.lastUpdated is not a date"},
 		{res("Patient", "\"id\":\"\xf6\""), "Patient.id is not UTF-8"},
-		{res("MedicationStatement", ofAnn, `"effectivePeriod":{"start":"2020","end":"2019"}`), "MedicationStatement.effectivePeriod.end is before"},
 		{res("Observation", ofAnn, `"component":[{},{"valueQuantity":{"value":"NaN"}}]`), "Observation.component.valueQuantity.value is not a number"},
 		{at("Patient/" + strings.Repeat("a", maxName)), "Condition.subject.reference is longer than 2048 bytes"},
 		{bundle(entry(strings.Repeat("a", maxName+1), bob)), "Patient.fullUrl is longer than"},
@@ -282,4 +282,11 @@ func TestBadValuesNameTheirPlace(t *testing.T) {
 		_, err := tryText(everything(), ann+"\n\n"+c[0])
 		fails(t, err, "in:3: "+c[1])
 	}
+}
+
+func TestAPeriodThatEndsBeforeItStartsIsReported(t *testing.T) {
+	r := readLines(t, ann, res("MedicationStatement", ofAnn, `"status":"active"`, `"medicationCodeableConcept":{"text":"MTX"}`,
+		`"effectivePeriod":{"start":"2020-01-02","end":"2020-01-01"}`))
+	same(t, r.events, "ann MTX 2020-01-02 to 2020-01-02")
+	r.warns(t, "in:2: took the first day alone of 1 period")
 }

@@ -50,7 +50,9 @@ func (r *reader) span(period node) (start, end dates.Date) {
 	}
 	start, end = r.date(r.get(period, "start")), r.date(r.get(period, "end"))
 	if intake.EndsEarly(start, end) {
-		r.refuse(r.get(period, "end"), intake.ErrEnd)
+		// An order that is stopped before it begins is exported so.
+		r.count("period", "took the first day alone of %s with an end before the start", r.began)
+		return start, start
 	}
 	return start, end
 }
@@ -71,7 +73,8 @@ func (r *reader) course(res *resource) (start, end dates.Date) {
 	switch {
 	case end != 0:
 		return start, end
-	case string(r.text(res.status)) == "active":
+	case string(r.text(res.status)) == "active",
+		string(r.text(res.status)) == "in-progress" && string(r.text(res.resourceType)) == "MedicationAdministration" && res.period != 0:
 		return start, dates.Never
 	}
 	refills, _ := r.number(r.get(res.dispense, "numberOfRepeatsAllowed"))
