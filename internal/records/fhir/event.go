@@ -8,6 +8,7 @@ import (
 	"github.com/accrual/accrual/internal/codes"
 	"github.com/accrual/accrual/internal/dates"
 	"github.com/accrual/accrual/internal/records/intake"
+	"github.com/accrual/accrual/internal/records/table"
 )
 
 // begin starts the extract of a resource that belongs to a patient.
@@ -73,7 +74,7 @@ func (r *reader) shelveEvent(kind codes.Kind, res *resource, e *extract) {
 	for n := range r.each(res.component) {
 		code := r.get(n, "code")
 		restated = restated || bytes.Equal(r.raw(code), r.raw(res.code))
-		part.item = int64(r.describe(kind, code, r.result(cmp.Or(r.get(n, "valueQuantity"), r.get(n, "valueInteger")), &part)))
+		part.item = int64(r.describe(kind, code, r.result(cmp.Or(r.get(n, "valueQuantity"), r.get(n, "valueInteger"), r.get(n, "valueString")), &part)))
 		r.keepEvent(&part)
 		part.marks |= isPart
 	}
@@ -90,9 +91,21 @@ func (r *reader) keepEvent(e *extract) {
 	r.shelve(events, e)
 }
 
-// result puts a Quantity or an integer in e, and returns its unit.
+// result puts a Quantity, an integer or a number written as text in e, and returns its unit.
 func (r *reader) result(quantity node, e *extract) (unit []byte) {
 	if e.value, e.marks = 0, e.marks&^(hasValue|isBound); quantity == 0 || !r.in.Needs.Values {
+		return nil
+	}
+	if r.kind(quantity) == '"' {
+		text := r.text(quantity)
+		limit := bytes.TrimLeft(bytes.TrimSpace(text), "<>=≤≥ ")
+		value, ok := table.ParseNumber(string(limit))
+		if ok = ok && value-value == 0; ok {
+			e.value, e.marks = value, e.marks|hasValue
+		}
+		if !ok || bytes.ContainsAny(text, "<>≤≥") {
+			e.marks |= isBound
+		}
 		return nil
 	}
 	value := quantity
@@ -128,7 +141,9 @@ func (r *reader) replayEvents() error {
 		if d.incomplete {
 			r.count("event", "found no one Medication for %s, and used only what the event itself says", e.line)
 		}
-		if e.marks&isBound != 0 {
+		if e.marks&(isBound|hasValue) == isBound {
+			r.count("result", "took no value from %s with something other than a number", e.line)
+		} else if e.marks&isBound != 0 {
 			r.count("result", "took the bound as the value of %s such as <5", e.line)
 		}
 		if intake.EndsEarly(e.start, e.end) {

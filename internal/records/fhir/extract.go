@@ -47,7 +47,7 @@ type marks uint8
 
 const (
 	hasValue marks = 1 << iota
-	// isBound is a result such as "<5".
+	// isBound is a result such as "<5", or without hasValue one in words.
 	isBound
 	// isPart follows the first extract of its resource.
 	isPart

@@ -290,3 +290,13 @@ func TestAPeriodThatEndsBeforeItStartsIsReported(t *testing.T) {
 	same(t, r.events, "ann MTX 2020-01-02 to 2020-01-02")
 	r.warns(t, "in:2: took the first day alone of 1 period")
 }
+
+func TestAResultWrittenAsText(t *testing.T) {
+	result := func(text string) string {
+		return res("Observation", ofAnn, `"code":{"coding":[{"system":"loinc","code":"1988-5"}]}`, `"issued":"2020"`, `"valueString":"`+text+`"`)
+	}
+	r := readLines(t, ann, result("3.2"), result("< 5"), result("haemolysed"), result("1,200"))
+	const crp = "ann loinc|1988-5 2020"
+	same(t, r.events, crp+" = 3.2", crp+" = 5", crp, crp)
+	r.warns(t, "took the bound as the value of 1 result", "took no value from 2 results")
+}

@@ -67,7 +67,7 @@ func (d *document) gather(res *resource, self node) {
 			res.code = n
 		case "medicationReference":
 			res.reference = n
-		case "valueQuantity", "valueInteger":
+		case "valueQuantity", "valueInteger", "valueString":
 			res.quantity = n
 		case "component":
 			res.component = n
