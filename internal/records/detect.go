@@ -138,7 +138,13 @@ func (in *Input) tableFormats(tables *table.Folder) (found []*format, _ error) {
 		}
 	}
 	if slices.Contains(names, "patients") {
-		found = append(found, in.plainFormat("plain tables", "the table patients", plain.Folder{Path: in.path, Tables: tables}))
+		f := in.plainFormat("plain tables", "the table patients", plain.Folder{Path: in.path, Tables: tables})
+		read := f.read
+		f.read = func(take *intake.Intake) error {
+			in.sayStrays(names, take.Account)
+			return read(take)
+		}
+		found = append(found, f)
 	}
 	if slices.Contains(names, "person") {
 		found = append(found, &format{
@@ -164,5 +170,17 @@ func (in *Input) plainFormat(name, sign string, layout plain.Layout) *format {
 			}
 			return files
 		},
+	}
+}
+
+// sayStrays reports the tables, such as events_labs, that look like a part of a
+// plain table and are not read as one.
+func (in *Input) sayStrays(names []string, account *Account) {
+	for _, section := range plain.Sections {
+		stem := strings.TrimSuffix(section.String(), "s")
+		strays := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == section.String() || !strings.HasPrefix(name, stem) })
+		if len(strays) > 0 {
+			account.Say("%s: did not read %s: name the parts of a table %s_1, %s_2 and so on", in.path, table.List(strays), section, section)
+		}
 	}
 }

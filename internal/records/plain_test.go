@@ -147,3 +147,11 @@ func TestReadSubjects(t *testing.T) {
 		}
 	}
 }
+
+func TestATableThatLooksLikeAPartIsReported(t *testing.T) {
+	const events = "patient_id,system,code,date\na,icd10,M05,2020\n"
+	r := record(t, records.Needs{Systems: []string{"icd10"}}, "patients.csv", "id\na\n", "events.csv", events, "events_labs.csv", events, "labels.csv", "id\n")
+	if w := r.account.Warnings(); len(w) != 1 || !strings.Contains(w[0], `did not read "events_labs"`) {
+		t.Errorf("got %q", w)
+	}
+}

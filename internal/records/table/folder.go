@@ -16,6 +16,8 @@ import (
 type Folder struct {
 	path    string
 	entries []entry
+	// packed holds the files that may be tables in a form that is not read.
+	packed []entry
 }
 
 // entry is a file, a subfolder or a sheet.
@@ -42,6 +44,17 @@ func stem(file string) (string, bool) {
 		}
 		name, found = strings.TrimSuffix(name, extension), true
 	}
+}
+
+// packedStem is stem for an archive or an old workbook, neither of which is read.
+func packedStem(file string) (string, bool) {
+	extension := filepath.Ext(file)
+	name, _ := stem(strings.TrimSuffix(file, extension))
+	return name, slices.Contains([]string{".zip", ".7z", ".bz2", ".xz", ".zst", ".xls"}, strings.ToLower(extension))
+}
+
+func errUnread(path string) error {
+	return fmt.Errorf("%s would not be read with the rest of its table: save it as .csv, .parquet or .xlsx beside the others, or move it away", path)
 }
 
 func ignored(file string) bool {
@@ -84,6 +97,8 @@ func OpenFolder(path string) (*Folder, error) {
 			}
 		} else if isTable {
 			f.entries = append(f.entries, numbered(name, file.Name(), File(full)))
+		} else if name, ok := packedStem(file.Name()); ok {
+			f.packed = append(f.packed, numbered(name, file.Name(), File(full)))
 		}
 	}
 	return f, nil
@@ -108,7 +123,7 @@ func parts(path string) ([]Source, error) {
 	}
 	slices.SortStableFunc(files, func(a, b os.DirEntry) int { return compareNumbered(a.Name(), b.Name()) })
 	var sources []Source
-	seen := map[string]string{}
+	seen, unread := map[string]string{}, ""
 	for _, file := range files {
 		full := filepath.Join(path, file.Name())
 		name, isTable := stem(file.Name())
@@ -120,6 +135,7 @@ func parts(path string) ([]Source, error) {
 			if strings.Contains(name, "=") {
 				return nil, fmt.Errorf("%s is partitioned by a column that its files lack: export it without partitions", path)
 			}
+			unread = full
 		case seen[name] != "":
 			return nil, fmt.Errorf("%s holds %s and %s: keep one", path, seen[name], file.Name())
 		case isEmpty(full):
@@ -127,7 +143,15 @@ func parts(path string) ([]Source, error) {
 		case isTable, strings.HasPrefix(name, "part-") && filepath.Ext(name) == "":
 			seen[name] = file.Name()
 			sources = append(sources, File(full))
+		default:
+			// Warehouses number their parts, and often give them no extension.
+			if _, packed := packedStem(file.Name()); packed || filepath.Ext(name) == "" && strings.ContainsAny(name, digits) {
+				unread = full
+			}
 		}
+	}
+	if len(sources) > 0 && unread != "" {
+		return nil, errUnread(unread)
 	}
 	return sources, nil
 }
@@ -176,6 +200,13 @@ func (f *Folder) Find(name string) ([]Source, error) {
 			continue
 		}
 		found = append(found, e)
+	}
+	for _, p := range f.packed {
+		// An archive may lie beside what was unpacked from it.
+		unpacked := slices.ContainsFunc(found, func(e entry) bool { return e.stem == p.stem || p.stem == name })
+		if (p.table == name || p.stem == name) && !unpacked {
+			return nil, errUnread(p.sources[0].Name)
+		}
 	}
 	slices.SortStableFunc(found, func(a, b entry) int { return compareNumbered(a.part, b.part) })
 	var sources []Source
