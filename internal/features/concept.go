@@ -45,7 +45,7 @@ func (p *Plan) resolve(source *intake.Concept) *concept {
 		if code.System.General() && source.Kind != codes.Other {
 			kind = source.Kind
 		}
-		c.lasts, ruledOut = c.lasts && code.System.Lasts(), ruledOut || code.Status == codes.RuledOut
+		c.lasts, ruledOut = medication || c.lasts && code.System.Lasts(), ruledOut || code.Status == codes.RuledOut
 		if code.Status.WellFormed() {
 			c.systems = append(c.systems, code.System)
 		}

@@ -167,3 +167,21 @@ func TestWindowedCountsAgreeWithAPlainCount(t *testing.T) {
 		t.Errorf("got %v, %v\nwant %v", got, err, want)
 	}
 }
+
+func TestADrugWithAProcedureCodeKeepsItsNameAndItsCourse(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.ndjson")
+	const text = `{"resourceType":"Patient","id":"a"}
+{"resourceType":"MedicationRequest","status":"active","subject":{"reference":"Patient/a"},"authoredOn":"1992-01-01",
+"medicationCodeableConcept":{"text":"Methotrexate","coding":[{"system":"rxnorm","code":"6851"},{"system":"cpt","code":"96401"}]}}`
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	in, err := records.Open(path, records.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, _ := throughMessages(t, "features: [{name: n, names: [methotrexate], windows: [1m]}, {name: c, codes: {rxnorm: [6851]}, windows: [1m]}]", in)
+	if want := (results{"a [1 1]"}); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

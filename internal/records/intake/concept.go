@@ -121,7 +121,8 @@ func (c *Concept) Parse(parsed []codes.Code) (_ []codes.Code, medication bool) {
 			parsed, coded = append(parsed, code), true
 		}
 	}
-	medication = !other && (medication || c.Kind == codes.Medications || c.Kind == codes.Other && !coded && c.Name != "")
+	// A drug that is billed by a procedure's code is still a drug.
+	medication = c.Kind == codes.Medications || !other && (medication || c.Kind == codes.Other && !coded && c.Name != "")
 	if medication && c.Name != "" {
 		parsed = append(parsed, codes.Code{System: codes.Name})
 	} else if !coded {
@@ -140,7 +141,7 @@ func (in *Intake) describe(c *Concept) {
 			kind = c.Kind
 		}
 		state.Skip = state.Skip && !in.wanted[code.System] && kind != codes.Other && !in.kinds[kind]
-		state.Lasts = state.Lasts && code.System.Lasts()
+		state.Lasts = medication || state.Lasts && code.System.Lasts()
 		if state.status != codes.RuledOut {
 			state.status = min(state.status, code.Status)
 		}
