@@ -186,3 +186,14 @@ cohort:
 [0] missing_age
 [0] incomplete no_data uncovered_system=1`)
 }
+
+func TestOutsideCohortSaysWhatWasNotCounted(t *testing.T) {
+	job := newJob(t, "features: [{name: age, field: age}]\ncohort: {codes: {icd10: M05}, windows: 1y}", "icd10")
+	for expected, p := range map[string]*accrualv1.Patient{
+		"future_events=1":    patient("icd10|M05|2101-01-01"),
+		"uncovered_system=1": patient("icd10|I10|2024-01-01", "icd9|714.0|2024-01-01"),
+		"undated_events=1":   patient("icd10|M05"),
+	} {
+		want(t, one(job, p), "[NaN] excluded outside_cohort "+expected)
+	}
+}

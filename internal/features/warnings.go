@@ -46,6 +46,8 @@ func (a *accumulator) judge(s *Subject, subject int, values []float64) {
 		return
 	case plan.isOutside(values[plan.width:], unread):
 		s.warn(OutsideCohort, "does not meet the conditions of the recipe's cohort", 0)
+		// What was not counted may be the reason.
+		a.warnUncounted(s, subject)
 		return
 	// A visit with the patient shows that a death with no date came later.
 	case p.death != 0 && p.death.First() < s.AsOf || p.death == 0 && p.deceased && a.firstVisit == nil:
@@ -69,6 +71,10 @@ func (a *accumulator) judge(s *Subject, subject int, values []float64) {
 	if lacking != 0 {
 		plan.warnLacking(s, lacking)
 	}
+	a.warnUncounted(s, subject)
+}
+
+func (a *accumulator) warnUncounted(s *Subject, subject int) {
 	for i := range counted {
 		if n := a.total(subject, int(counted[i].counter)); n > 0 {
 			s.warn(counted[i].code, counted[i].message, n)

@@ -26,6 +26,7 @@ type warned struct{ subjects, records int }
 func (t *Tally) Add(warnings []*accrualv1.Warning, excluded bool, failure string) (inCohort bool) {
 	if excluded && len(warnings) > 0 && warnings[0].GetCode() == features.OutsideCohort {
 		t.Outside++
+		t.count(warnings[1:])
 		return false
 	}
 	t.Subjects++
@@ -37,6 +38,11 @@ func (t *Tally) Add(warnings []*accrualv1.Warning, excluded bool, failure string
 			t.FirstError = fmt.Sprintf("subject %d: %s", t.Subjects, failure)
 		}
 	}
+	t.count(warnings)
+	return true
+}
+
+func (t *Tally) count(warnings []*accrualv1.Warning) {
 	for _, w := range warnings {
 		key := [2]string{w.GetCode(), w.GetMessage()}
 		if t.warned == nil {
@@ -48,7 +54,6 @@ func (t *Tally) Add(warnings []*accrualv1.Warning, excluded bool, failure string
 		t.warned[key].subjects++
 		t.warned[key].records += int(w.GetCount())
 	}
-	return true
 }
 
 // Warnings returns a line for each warning, with how many it concerns.
