@@ -197,3 +197,9 @@ func TestOutsideCohortSaysWhatWasNotCounted(t *testing.T) {
 		want(t, one(job, p), "[NaN] excluded outside_cohort "+expected)
 	}
 }
+
+func TestEmptyTextFailsNoCondition(t *testing.T) {
+	job := newJob(t, "features: [{name: en, field: language, equals: en}]\ncohort: [{field: language, equals: en}, {field: sex, equals: female}]")
+	want(t, one(job, &accrualv1.Patient{}), "[0] missing_value=2")
+	want(t, one(job, &accrualv1.Patient{Language: "de"}), "[0] excluded outside_cohort")
+}

@@ -108,7 +108,13 @@ func Compile(r *recipe.Recipe) (_ *Plan, err error) {
 	if r.Subject != recipe.Site {
 		p.age = slices.Index(p.needs.Fields, recipe.Age)
 	}
-	p.missingValue = missingValueMessage(slices.DeleteFunc(slices.Clone(p.needs.Numbers), func(name string) bool {
+	mayBeMissing := slices.Clone(p.needs.Numbers)
+	for _, c := range r.Cohort {
+		if c.Feature.Field != "" && !slices.Contains(mayBeMissing, c.Feature.Field) {
+			mayBeMissing = append(mayBeMissing, c.Feature.Field)
+		}
+	}
+	p.missingValue = missingValueMessage(slices.DeleteFunc(mayBeMissing, func(name string) bool {
 		return p.age >= 0 && name == recipe.Age
 	}))
 

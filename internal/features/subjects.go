@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/accrual/accrual/internal/dates"
@@ -93,6 +94,9 @@ func (r *roster) addPatient(plan *Plan, p *intake.Patient) error {
 	for i := range plan.fields {
 		switch f := &plan.fields[i]; {
 		case f.field == plan.age:
+		// An empty text fails no condition of the cohort.
+		case f.equals != nil && f.column >= plan.width && plainText(p.Fields[f.field]) == "":
+			values[i] = math.NaN()
 		case f.equals != nil:
 			values[i] = f.flag(p.Fields[f.field])
 		default:
