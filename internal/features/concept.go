@@ -75,6 +75,9 @@ func (p *Plan) resolve(source *intake.Concept) *concept {
 	}
 	if c.covered != 0 {
 		c.foreign, c.problem = 0, none
+		if unmet := p.forms &^ c.covered; medication && unmet != 0 {
+			c.foreign, c.problem = unmet, uncovered
+		}
 	}
 	if identities != nil {
 		c.identity = maphash.String(identitySeed, slices.Min(identities))

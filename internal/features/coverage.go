@@ -77,6 +77,41 @@ func (p *Plan) require(f *recipe.Feature) {
 	}
 }
 
+// requireForms keeps a feature that lists medications only by code from being
+// satisfied by names that another feature reads, and the reverse.
+func (p *Plan) requireForms() {
+	var coded, named []codes.System
+	anyCoded, anyNamed := false, false
+	for _, f := range p.features {
+		var own []codes.System
+		for _, pattern := range f.Codes {
+			if !slices.Contains(own, pattern.System) {
+				own = append(own, pattern.System)
+			}
+		}
+		drugs := slices.ContainsFunc(own, func(s codes.System) bool { return s.Kind() == codes.Medications })
+		anyCoded, anyNamed = anyCoded || drugs || f.Names != nil && own != nil, anyNamed || f.Names != nil
+		if f.Names == nil && drugs {
+			coded = append(coded, slices.DeleteFunc(own, func(s codes.System) bool { return s.Kind() != codes.Medications && !s.General() })...)
+		} else if f.Names != nil && own == nil {
+			named = []codes.System{codes.Name}
+		}
+	}
+	slices.Sort(coded)
+	for _, systems := range [][]codes.System{slices.Compact(coded), named} {
+		if systems == nil || !anyCoded || !anyNamed {
+			continue
+		}
+		form := p.addRequirement(codes.Medications)
+		p.forms |= form
+		r := &p.required[len(p.required)-1]
+		for _, system := range systems {
+			p.covers[system] |= form
+			r.systems = append(r.systems, string(system))
+		}
+	}
+}
+
 func (p *Plan) requireKind(kind codes.Kind) dataSet {
 	if p.ofKind[kind] == 0 {
 		p.ofKind[kind] = p.addRequirement(kind)
@@ -90,7 +125,13 @@ func (p *Plan) addRequirement(kind codes.Kind) dataSet {
 }
 
 // lacking returns the requirements that the job has seen nothing of.
-func (j *Job) lacking() dataSet { return dataSet(1<<len(j.plan.required)-1) &^ j.seen }
+func (j *Job) lacking() dataSet {
+	lacking := dataSet(1<<len(j.plan.required)-1) &^ j.seen
+	if lacking&j.plan.ofKind[codes.Medications] != 0 {
+		return lacking &^ j.plan.forms
+	}
+	return lacking
+}
 
 // Lack is a kind of data that a model uses and an input does not have.
 type Lack struct {

@@ -35,7 +35,7 @@ func TestMedicationsByName(t *testing.T) {
 		"[0 0] incomplete no_data": {System: "icd10", Code: "T45.1", Name: "Poisoning by methotrexate"},
 		"[0 0] incomplete no_data uncovered_system=1": {System: "atc", Code: "L04AX03"},
 	} {
-		want(t, one(newJob(t, yaml, "rxnorm"), withEvents(e)), strings.TrimSpace(expected))
+		want(t, one(newJob(t, yaml, "rxnorm", "medication_name"), withEvents(e)), strings.TrimSpace(expected))
 	}
 	job := newJob(t, "features: [{name: mtx, codes: {rxnorm: 6851}}]")
 	job.Patients([]*accrualv1.Patient{withEvents(&event{Name: "methotrexate"})})
@@ -202,4 +202,19 @@ func TestEmptyTextFailsNoCondition(t *testing.T) {
 	job := newJob(t, "features: [{name: en, field: language, equals: en}]\ncohort: [{field: language, equals: en}, {field: sex, equals: female}]")
 	want(t, one(job, &accrualv1.Patient{}), "[0] missing_value=2")
 	want(t, one(job, &accrualv1.Patient{Language: "de"}), "[0] excluded outside_cohort")
+}
+
+func TestNamesDoNotStandInForCodes(t *testing.T) {
+	const yaml = "features: [{name: mtx, codes: {rxnorm: 6851}}, {name: statin, names: simvastatin}]"
+	named, coded := withEvents(&event{Name: "methotrexate"}), patient("rxnorm|36567")
+	for lack, p := range map[string]*accrualv1.Patient{"rxnorm": named, "medication_name": coded} {
+		job := newJob(t, yaml)
+		job.Patients([]*accrualv1.Patient{p, p})
+		if err := job.Check(); err == nil || !strings.Contains(err.Error(), "uses medications in "+lack+", but") {
+			t.Errorf("no %s gave %v", lack, err)
+		}
+	}
+	job := newJob(t, yaml, "rxnorm", "medication_name")
+	want(t, one(job, named), "[0 0] incomplete uncovered_system=1")
+	want(t, one(job, withEvents(&event{System: "rxnorm", Code: "6851", Name: "methotrexate"})), "[1 0]")
 }

@@ -55,6 +55,8 @@ type Plan struct {
 	covers   map[codes.System]dataSet
 	// ofKind gives the requirement for each kind that the features use.
 	ofKind [codes.Text + 1]dataSet
+	// forms are the requirements for medications by code alone and by name alone.
+	forms dataSet
 }
 
 type window struct{ back, ahead dates.Window }
@@ -103,6 +105,7 @@ func Compile(r *recipe.Recipe) (_ *Plan, err error) {
 	if len(p.needs.Systems) > recipe.MaxSystems {
 		return nil, fmt.Errorf("the features use more than %d code systems", recipe.MaxSystems)
 	}
+	p.requireForms()
 	slices.Sort(p.needs.Systems)
 	p.age = -1
 	if r.Subject != recipe.Site {
