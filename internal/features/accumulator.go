@@ -108,7 +108,7 @@ func (a *accumulator) addEvent(c *concept, e *intake.Event) {
 	}
 	for subject, to := a.subjectsOf(e.Patient); subject < to; subject++ {
 		f, start := a.frameAt(subject), e.Start
-		if start == 0 && end.First() <= f.horizon {
+		if start == 0 && end != dates.Never {
 			start = end
 		}
 		if !a.admit(subject, f, start, c) || len(c.features) == 0 {

@@ -218,3 +218,8 @@ func TestNamesDoNotStandInForCodes(t *testing.T) {
 	want(t, one(job, named), "[0 0] incomplete uncovered_system=1")
 	want(t, one(job, withEvents(&event{System: "rxnorm", Code: "6851", Name: "methotrexate"})), "[1 0]")
 }
+
+func TestOnlyAnEndAfterTheAsOfDate(t *testing.T) {
+	job := newJob(t, "features: [{name: aspirin, codes: {rxnorm: 1191}}]")
+	want(t, one(job, patient("rxnorm|1191||2030-01-01", "rxnorm|6851|2020-01-01")), "[0]")
+}
