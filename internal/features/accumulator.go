@@ -56,6 +56,9 @@ type accumulator struct {
 	distinct map[distinctCode]struct{}
 	// trail is nil unless the job keeps evidence.
 	trail *trail
+	// limited is set for messages, and pairs is what they have spent.
+	limited bool
+	pairs   int
 }
 
 // result is a laboratory value. when is 0 until there is one.
@@ -128,7 +131,7 @@ func on(day dates.Date) record {
 }
 
 // addNote counts a note and what is in it, for each of its patient's subjects.
-func (a *accumulator) addNote(n *intake.Note) {
+func (a *accumulator) addNote(n *intake.Note) (err error) {
 	plan := a.job.plan
 	c := concept{covered: plan.ofKind[codes.Text]}
 	a.job.seen |= c.covered
@@ -144,6 +147,9 @@ func (a *accumulator) addNote(n *intake.Note) {
 		if scanner == nil && plan.scanners.New != nil {
 			scanner = plan.scanners.Get().(*notes.Scanner)
 			mentions, bags = scanner.Scan(n.Text)
+		}
+		if err = a.spend(len(mentions) + len(bags)); err != nil {
+			break
 		}
 		r.passed = false
 		a.trail.point(notes.Mention{Set: wholeNote})
@@ -163,6 +169,7 @@ func (a *accumulator) addNote(n *intake.Note) {
 	if scanner != nil {
 		plan.scanners.Put(scanner)
 	}
+	return err
 }
 
 // admit reports whether a subject can use a record, and counts it if not.

@@ -30,6 +30,8 @@ type trail struct {
 	index   int32
 	mention notes.Mention
 	clues   map[[2]int32]*clues // by subject and feature
+	// listed counts the records that the evidence would list.
+	listed int
 }
 
 type clues struct {
@@ -61,6 +63,9 @@ func (t *trail) add(subject, feature int32, r *record) {
 		t.clues[[2]int32{subject, feature}] = held
 	} else if held.last == c {
 		return
+	}
+	if len(held.list) < maxEvidence {
+		t.listed++
 	}
 	if held.list, held.last = append(held.list, c), c; len(held.list) == 2*maxEvidence {
 		held.trim()

@@ -102,6 +102,5 @@ func (s *fileSink) Events(events []intake.Event) error {
 
 func (s *fileSink) Note(n *intake.Note) error {
 	s.seal()
-	s.addNote(n)
-	return nil
+	return s.addNote(n)
 }

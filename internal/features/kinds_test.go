@@ -223,3 +223,21 @@ func TestOnlyAnEndAfterTheAsOfDate(t *testing.T) {
 	job := newJob(t, "features: [{name: aspirin, codes: {rxnorm: 1191}}]")
 	want(t, one(job, patient("rxnorm|1191||2030-01-01", "rxnorm|6851|2020-01-01")), "[0]")
 }
+
+func TestVisitsCannotMultiplyCostWithoutBound(t *testing.T) {
+	p := &accrualv1.Patient{
+		Visits: slices.Repeat([]*accrualv1.Visit{{Date: asOf}}, 11_000),
+		Notes:  []*note{{Text: strings.Repeat("RA. ", 100)}},
+	}
+	failure := func(job *features.Job, patients ...*accrualv1.Patient) string {
+		subjects := job.Patients(patients).Subjects
+		return fmt.Sprint(subjects[len(subjects)-1].Err)
+	}
+	const yaml = "subject: visit\nfeatures: [{name: ra, terms: RA}]"
+	want(t, failure(newJob(t, yaml), p), "<nil>")
+	want(t, failure(newJobWith(t, yaml, features.Options{Evidence: true}), p), "the evidence would list over 1048576 records: send fewer patients or visits at a time")
+	p.Events = slices.Repeat([]*event{{}}, 13_000)
+	const aged = "subject: visit\nfeatures: [{name: age, field: age}]"
+	want(t, failure(newJob(t, aged), p), "<nil>")
+	want(t, failure(newJob(t, aged), p, p), "visits times records and mentions is over 268435456: send fewer patients or visits at a time")
+}

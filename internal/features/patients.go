@@ -17,9 +17,30 @@ import (
 	"github.com/accrual/accrual/internal/suggest"
 )
 
-// maxPairs bounds a patient's visits times records, since each record is tried
-// against each visit.
-const maxPairs = 1 << 28
+// Limits on a batch of messages, whose cost is not bounded by its size, since
+// each record is tried against each visit.
+const (
+	maxPairs    = 1 << 28
+	maxDistinct = 1 << 22
+	maxClues    = 1 << 20
+)
+
+// spend charges a batch of messages for pairs of a subject and a record or
+// mention, before they are tried. It returns an error once a limit is passed.
+func (a *accumulator) spend(pairs int) error {
+	const advice = "send fewer patients or visits at a time"
+	switch {
+	case !a.limited:
+	case a.pairs+pairs > maxPairs:
+		return fmt.Errorf("visits times records and mentions is over %d: %s", maxPairs, advice)
+	case len(a.distinct) > maxDistinct:
+		return fmt.Errorf("the request has over %d distinct codes, summed over subjects and columns: %s", maxDistinct, advice)
+	case a.trail != nil && a.trail.listed > maxClues:
+		return fmt.Errorf("the evidence would list over %d records: %s", maxClues, advice)
+	}
+	a.pairs += pairs
+	return nil
+}
 
 // Patients computes one row for each message, whatever its id, or in a plan for
 // visits one for each of its visits, by date. It may be called again with more of
@@ -39,7 +60,7 @@ func (j *Job) Messages(patients []*accrualv1.Patient, origins []Origin) *Table {
 		return refuseAll(j.plan, patients, "patients")
 	}
 	a := j.newAccumulator()
-	a.people = make([]person, 0, len(patients))
+	a.people, a.limited = make([]person, 0, len(patients)), true
 	if j.evidence {
 		a.trail = &trail{clues: map[[2]int32]*clues{}}
 	}
@@ -59,8 +80,9 @@ func (j *Job) Messages(patients []*accrualv1.Patient, origins []Origin) *Table {
 	}
 	a.seal()
 	for i, m := range patients {
-		if len(m.GetVisits())*(len(m.GetEvents())+len(m.GetNotes())) > maxPairs && j.plan.subject == recipe.Visit {
-			faults[i] = fmt.Errorf("visits times records is over %d: send fewer visits at a time", maxPairs)
+		from, to := a.subjectsOf(int32(i))
+		if err := a.spend(int(to-from) * (len(m.GetEvents()) + len(m.GetNotes()))); err != nil {
+			faults[i] = err
 			continue
 		}
 		faults[i] = cmp.Or(faults[i], a.addEvents(int32(i), m.GetEvents()), a.addNotes(int32(i), m.GetNotes()))
@@ -199,6 +221,7 @@ func (a *accumulator) addEvents(patient int32, events []*accrualv1.Event) (fault
 				a.trail.index = int32(i)
 			}
 			a.addEvent(c, &e)
+			fault = a.spend(0)
 		}
 	}
 	return fault
@@ -236,7 +259,9 @@ func (a *accumulator) addNotes(patient int32, messages []*accrualv1.Note) error 
 			a.trail.index = int32(i)
 		}
 		n.Text = append(n.Text[:0], m.GetText()...)
-		a.addNote(&n)
+		if err := a.addNote(&n); err != nil {
+			return err
+		}
 	}
 	return nil
 }
