@@ -58,6 +58,9 @@ func clinical(t testing.TB) *notes.Matcher {
 
 func TestAssertions(t *testing.T) {
 	checkMarked(t, clinical(t),
+		"Margins are uninvolved by {-melanoma}.",
+		"No interval growth of the known {+melanoma}.",
+		"Differential considerations include {?gout}.",
 		"New {+melanoma} of the left shoulder.",
 		"History of {+melanoma}, excised in 2009.",
 		"She is negative for {-hepatitis B}.",
