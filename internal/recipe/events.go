@@ -12,9 +12,9 @@ import (
 
 // events reads the keys of a feature that matches coded events and medications.
 func (d *decoder) events(n *node, f *Feature) {
-	level, _ := codes.ParseLevel(cmp.Or(d.choice(n.get("level"), "level", "code", "category", "block"), "code"))
-	f.Codes = append(d.patterns(n.get("codes"), "codes", level), d.codeList(n, level)...)
-	f.Except = d.patterns(n.get("except"), "except", codes.CodeLevel)
+	level, _ := codes.ParseLevel(cmp.Or(d.Choice(n.Get("level"), "level", "code", "category", "block"), "code"))
+	f.Codes = append(d.patterns(n.Get("codes"), "codes", level), d.codeList(n, level)...)
+	f.Except = d.patterns(n.Get("except"), "except", codes.CodeLevel)
 	read := map[codes.System]bool{}
 	for _, p := range f.Codes {
 		for _, system := range p.System.Covers() {
@@ -23,14 +23,14 @@ func (d *decoder) events(n *node, f *Feature) {
 	}
 	for _, p := range f.Except {
 		if !read[p.System] {
-			d.fail(n.get("except"), "except names %s, but the feature has no codes of that system", p.System)
+			d.Fail(n.Get("except"), "except names %s, but the feature has no codes of that system", p.System)
 		}
 	}
-	for _, item := range d.list(n.get("names"), "names") {
-		f.Names = append(f.Names, d.name(item, "a medication's name", checkWords))
+	for _, item := range d.List(n.Get("names"), "names") {
+		f.Names = append(f.Names, d.Name(item, "a medication's name", checkWords))
 	}
-	for _, item := range d.list(n.get("units"), "units") {
-		f.Units = append(f.Units, d.name(item, "a unit", checkText))
+	for _, item := range d.List(n.Get("units"), "units") {
+		f.Units = append(f.Units, d.Name(item, "a unit", checkText))
 	}
 }
 
@@ -42,10 +42,10 @@ func checkWords(text string) error {
 }
 
 func (d *decoder) system(n *node) codes.System {
-	system := codes.ParseSystem(d.text(n, "system"))
-	if d.err == nil && !system.Named() {
-		d.fail(n, "unknown code system %q%s: write a URI, or one of %s",
-			n.text, suggest.Hint(n.text, codes.Names()), strings.Join(codes.Names(), ", "))
+	system := codes.ParseSystem(d.Text(n, "system"))
+	if d.Err == nil && !system.Named() {
+		d.Fail(n, "unknown code system %q%s: write a URI, or one of %s",
+			n.Text, suggest.Hint(n.Text, codes.Names()), strings.Join(codes.Names(), ", "))
 	}
 	return system
 }
@@ -54,19 +54,19 @@ func (d *decoder) patterns(n *node, what string, level codes.Level) (patterns []
 	if n == nil {
 		return nil
 	}
-	if n.shape != mapping || len(n.keys) == 0 {
-		d.fail(n, "%s must give a list for each system, such as {icd10: [M05, M06]}", what)
+	if n.Shape != mapping || len(n.Keys) == 0 {
+		d.Fail(n, "%s must give a list for each system, such as {icd10: [M05, M06]}", what)
 	}
-	for i, key := range n.keys {
+	for i, key := range n.Keys {
 		system := d.system(key)
-		for _, item := range d.list(n.items[i], key.text) {
-			text := d.text(item, "a code")
-			if d.err != nil {
+		for _, item := range d.List(n.Items[i], key.Text) {
+			text := d.Text(item, "a code")
+			if d.Err != nil {
 				return nil
 			}
 			found, err := d.hierarchies.Patterns(system, text, level)
 			if err != nil {
-				d.fail(item, "%v", err)
+				d.Fail(item, "%v", err)
 			}
 			d.count(item, len(found))
 			patterns = append(patterns, found...)
@@ -76,34 +76,34 @@ func (d *decoder) patterns(n *node, what string, level codes.Level) (patterns []
 }
 
 func (d *decoder) codeList(feature *node, level codes.Level) (patterns []codes.Pattern) {
-	n := feature.get("code_list")
+	n := feature.Get("code_list")
 	var fallback codes.System
-	if given := feature.get("system"); given != nil {
+	if given := feature.Get("system"); given != nil {
 		if fallback = d.system(given); n == nil {
-			d.fail(given, "system goes only with code_list")
+			d.Fail(given, "system goes only with code_list")
 		}
 	}
 	name, data := d.file(n, "code_list")
-	if n == nil || d.err != nil {
+	if n == nil || d.Err != nil {
 		return nil
 	}
 	entries, err := codes.ReadList(name, data)
 	if err != nil {
-		d.fail(n, "%v", err)
+		d.Fail(n, "%v", err)
 	} else if len(entries) == 0 {
-		d.fail(n, "%s lists no codes", name)
+		d.Fail(n, "%s lists no codes", name)
 	}
 	for _, e := range entries {
 		system := cmp.Or(e.System, fallback)
 		if !system.Named() {
-			d.fail(n, "%s:%d: the code has no known system: fill the file's system column, or give the feature a system", name, e.Line)
+			d.Fail(n, "%s:%d: the code has no known system: fill the file's system column, or give the feature a system", name, e.Line)
 		}
-		if d.err != nil {
+		if d.Err != nil {
 			return nil
 		}
 		found, err := d.hierarchies.Patterns(system, e.Code, level)
 		if err != nil {
-			d.fail(n, "%s:%d: %v", name, e.Line, err)
+			d.Fail(n, "%s:%d: %v", name, e.Line, err)
 		}
 		d.count(n, len(found))
 		patterns = append(patterns, found...)
@@ -115,14 +115,14 @@ func (d *decoder) loadHierarchies(n *node) {
 	if n == nil {
 		return
 	}
-	if n.shape != mapping {
-		d.fail(n, "hierarchies must give a file for each system, such as {ops: groups.csv}")
+	if n.Shape != mapping {
+		d.Fail(n, "hierarchies must give a file for each system, such as {ops: groups.csv}")
 	}
-	for i, key := range n.keys {
+	for i, key := range n.Keys {
 		system := d.system(key)
-		if name, data := d.file(n.items[i], "a hierarchy"); d.err == nil {
+		if name, data := d.file(n.Items[i], "a hierarchy"); d.Err == nil {
 			if err := d.hierarchies.Load(system, name, data); err != nil {
-				d.fail(key, "%v", err)
+				d.Fail(key, "%v", err)
 			}
 		}
 	}

@@ -32,29 +32,29 @@ const (
 func (d *decoder) features(n *node, subject Subject) []Feature {
 	var features []Feature
 	lines, systems := map[string]int{}, map[codes.System]bool{}
-	for _, item := range d.list(n, "features") {
-		d.keys(item, "a feature", append([]string{"name"}, featureKeys...)...)
-		f := d.feature(item, d.name(d.required(item, "a feature", "name"), "a feature's name", checkText), subject, features)
+	for _, item := range d.List(n, "features") {
+		d.Keys(item, "a feature", append([]string{"name"}, featureKeys...)...)
+		f := d.feature(item, d.Name(d.Required(item, "a feature", "name"), "a feature's name", checkText), subject, features)
 		for _, c := range f.Columns() {
 			// Tables match columns without regard to case.
 			name := strings.ToLower(c.Name)
 			if name == "id" || name == "patient_id" && subject == Visit {
-				d.fail(item, "a column cannot be called %s, which names the subject: rename the feature", name)
+				d.Fail(item, "a column cannot be called %s, which names the subject: rename the feature", name)
 			} else if line, ok := lines[name]; ok {
-				d.fail(item, "the column %q is already defined on line %d: rename one", c.Name, line)
+				d.Fail(item, "the column %q is already defined on line %d: rename one", c.Name, line)
 			}
-			lines[name] = item.line
+			lines[name] = item.Line
 		}
 		for _, p := range f.Codes {
 			systems[p.System] = true
 		}
 		if len(lines) > MaxColumns {
-			d.fail(item, "the features give more than %d columns", MaxColumns)
+			d.Fail(item, "the features give more than %d columns", MaxColumns)
 		}
 		if len(systems) > MaxSystems {
-			d.fail(item, "the features use more than %d code systems", MaxSystems)
+			d.Fail(item, "the features use more than %d code systems", MaxSystems)
 		}
-		if d.err != nil {
+		if d.Err != nil {
 			return nil
 		}
 		features = append(features, f)
@@ -75,7 +75,7 @@ func (d *decoder) feature(n *node, name string, subject Subject, earlier []Featu
 	f := Feature{Name: name}
 	// has finds the key that settles the sort of feature, and refuses other sorts' keys.
 	has := func(own []string, settling ...string) bool {
-		i := slices.IndexFunc(settling, func(key string) bool { return n.get(key) != nil })
+		i := slices.IndexFunc(settling, func(key string) bool { return n.Get(key) != nil })
 		if i >= 0 {
 			d.without(n, settling[i], slices.DeleteFunc(slices.Clone(featureKeys), func(key string) bool {
 				return slices.Contains(own, key) || slices.Contains(settling, key) || settling[i] != "field" && slices.Contains(timeKeys, key)
@@ -98,62 +98,62 @@ func (d *decoder) feature(n *node, name string, subject Subject, earlier []Featu
 		d.terms(n, &f)
 		d.timing(n, &f, counts)
 	case has(nil, "bags"):
-		f.Bags = d.phrases(n.get("bags"), "bags")
+		f.Bags = d.phrases(n.Get("bags"), "bags")
 		d.timing(n, &f, []Value{Present, ValueCount, ValueLogCount})
 	case has(nil, "count"):
-		f.AllNotes = d.choice(n.get("count"), "count", "notes") != ""
+		f.AllNotes = d.Choice(n.Get("count"), "count", "notes") != ""
 		d.timing(n, &f, counts)
 	case has(nil, "group"):
 		d.timing(n, &f, append([]Value{DistinctFeatures, DistinctCodes}, counts...))
-		d.group(n.get("group"), &f, earlier)
+		d.group(n.Get("group"), &f, earlier)
 	default:
-		d.fail(n, "feature %q needs a field or codes, or one of code_list, names, terms, term_list, bags, count and group", f.Name)
+		d.Fail(n, "feature %q needs a field or codes, or one of code_list, names, terms, term_list, bags, count and group", f.Name)
 	}
 	if subject == Site {
-		d.fail(n, "feature %q counts codes or notes, which a site does not have: use field", f.Name)
+		d.Fail(n, "feature %q counts codes or notes, which a site does not have: use field", f.Name)
 	}
 	return f
 }
 
 // timing reads the windows and the value, whose default is the first allowed.
 func (d *decoder) timing(n *node, f *Feature, allowed []Value) {
-	for _, item := range d.list(n.get("windows"), "windows") {
+	for _, item := range d.List(n.Get("windows"), "windows") {
 		f.Windows = append(f.Windows, d.window(item, "a window"))
 	}
-	if ahead := n.get("look_ahead"); ahead != nil {
+	if ahead := n.Get("look_ahead"); ahead != nil {
 		if f.LookAhead = d.window(ahead, "look_ahead"); f.LookAhead.All() {
-			d.fail(ahead, "look_ahead needs a length, such as 1d")
+			d.Fail(ahead, "look_ahead needs a length, such as 1d")
 		}
 	}
 	words := make([]string, len(allowed))
 	for i, v := range allowed {
 		words[i] = string(v)
 	}
-	f.Value = Value(cmp.Or(d.choice(n.get("value"), "value", words...), words[0]))
+	f.Value = Value(cmp.Or(d.Choice(n.Get("value"), "value", words...), words[0]))
 }
 
 func (d *decoder) window(n *node, what string) dates.Window {
-	w, err := dates.ParseWindow(d.text(n, what))
+	w, err := dates.ParseWindow(d.Text(n, what))
 	if err != nil {
-		d.fail(n, "%v", err)
+		d.Fail(n, "%v", err)
 	}
 	return w
 }
 
 func (d *decoder) group(n *node, f *Feature, earlier []Feature) {
 	var patterns, names []string
-	for _, item := range d.list(n, "group") {
-		patterns = append(patterns, d.name(item, "a feature's name", checkText))
+	for _, item := range d.List(n, "group") {
+		patterns = append(patterns, d.Name(item, "a feature's name", checkText))
 	}
 	for _, other := range earlier {
 		names = append(names, other.Name)
 	}
-	if d.err != nil {
+	if d.Err != nil {
 		return
 	}
 	members, err := Match(patterns, names)
 	if err != nil {
-		d.fail(n, "group takes the names of earlier features: %v", err)
+		d.Fail(n, "group takes the names of earlier features: %v", err)
 	}
 	d.count(n, len(members)*max(1, len(f.Windows)))
 	chosen := map[string]bool{}
@@ -164,9 +164,9 @@ func (d *decoder) group(n *node, f *Feature, earlier []Feature) {
 		switch {
 		case !chosen[member.Name]:
 		case member.Field != "" || member.Group != nil:
-			d.fail(n, "%q is a field or a group, and cannot be in a group", member.Name)
+			d.Fail(n, "%q is a field or a group, and cannot be in a group", member.Name)
 		case f.Value != DistinctFeatures && !member.ReadsEvents():
-			d.fail(n, "%q reads notes, so its group can only have value %s", member.Name, DistinctFeatures)
+			d.Fail(n, "%q reads notes, so its group can only have value %s", member.Name, DistinctFeatures)
 		default:
 			f.Group = append(f.Group, i)
 		}
@@ -177,16 +177,16 @@ const maxConditions = 64
 
 func (d *decoder) cohort(n *node, r *Recipe) (conditions []Condition) {
 	items := []*node{n}
-	if n == nil || n.shape != mapping {
-		items = d.list(n, "cohort")
+	if n == nil || n.Shape != mapping {
+		items = d.List(n, "cohort")
 	}
 	if len(items) > maxConditions {
-		d.fail(n, "the cohort has more than %d conditions", maxConditions)
+		d.Fail(n, "the cohort has more than %d conditions", maxConditions)
 	}
 	for i, item := range items {
-		d.keys(item, "a condition", append([]string{"at_least", "at_most"}, featureKeys...)...)
+		d.Keys(item, "a condition", append([]string{"at_least", "at_most"}, featureKeys...)...)
 		c := Condition{Feature: d.feature(item, fmt.Sprint("cohort ", i+1), r.Subject, r.Features), AtLeast: math.Inf(-1), AtMost: math.Inf(1)}
-		low, high := d.number(item.get("at_least"), "at_least"), d.number(item.get("at_most"), "at_most")
+		low, high := d.Number(item.Get("at_least"), "at_least"), d.Number(item.Get("at_most"), "at_most")
 		if low != nil {
 			c.AtLeast = *low
 		}
@@ -195,12 +195,12 @@ func (d *decoder) cohort(n *node, r *Recipe) (conditions []Condition) {
 		}
 		switch columns := c.Feature.Columns(); {
 		case len(columns) > 1:
-			d.fail(item, "a condition has one window at most")
+			d.Fail(item, "a condition has one window at most")
 		case c.AtLeast > c.AtMost:
-			d.fail(item, "at_least is above at_most, so no one is in the cohort")
+			d.Fail(item, "at_least is above at_most, so no one is in the cohort")
 		case low != nil || high != nil:
 		case columns[0].Kind == Number:
-			d.fail(item, "a condition on a number needs at_least or at_most")
+			d.Fail(item, "a condition on a number needs at_least or at_most")
 		default:
 			c.AtLeast = math.SmallestNonzeroFloat64
 		}
@@ -212,54 +212,54 @@ func (d *decoder) cohort(n *node, r *Recipe) (conditions []Condition) {
 // count refuses a recipe whose lists have grown past the limit.
 func (d *decoder) count(n *node, entries int) {
 	if d.entries += entries; d.entries > maxEntries {
-		d.fail(n, "the features have more than %d codes, terms and group members", maxEntries)
+		d.Fail(n, "the features have more than %d codes, terms and group members", maxEntries)
 	}
 }
 
 // file returns the name and contents of a file that the recipe names, or nil.
 func (d *decoder) file(n *node, what string) (name string, data []byte) {
-	if name = d.path(n, what); n == nil || d.err != nil {
+	if name = d.path(n, what); n == nil || d.Err != nil {
 		return "", nil
 	}
 	data, err := d.read(name)
 	if err != nil {
-		d.fail(n, "%s: %v", what, err)
+		d.Fail(n, "%s: %v", what, err)
 	}
 	return name, data
 }
 
 func (d *decoder) without(n *node, key string, others ...string) {
 	for _, other := range others {
-		if value := n.get(other); value != nil {
-			d.fail(value, "%s does not go with %s: remove one", other, key)
+		if value := n.Get(other); value != nil {
+			d.Fail(value, "%s does not go with %s: remove one", other, key)
 		}
 	}
 }
 
 func (d *decoder) field(n *node, f *Feature, subject Subject) {
-	field := n.get("field")
-	f.Field = d.name(field, "field", checkText)
+	field := n.Get("field")
+	f.Field = d.Name(field, "field", checkText)
 	numbers, texts, barred := []string{Age}, []string{Sex, Language}, []string{"id", "birth_date", "death_date"}
 	if subject == Site {
 		numbers, texts, barred = []string{Months}, []string{Study}, []string{"id", "opened"}
 	}
-	equals := d.list(n.get("equals"), "equals")
+	equals := d.List(n.Get("equals"), "equals")
 	switch name := strings.ToLower(f.Field); {
 	case slices.Contains(barred, name):
-		d.fail(field, "%s cannot be a feature", name)
+		d.Fail(field, "%s cannot be a feature", name)
 	case slices.Contains(numbers, name) && equals != nil:
-		d.fail(field, "%s is a number: remove equals", name)
+		d.Fail(field, "%s is a number: remove equals", name)
 	case slices.Contains(texts, name) && equals == nil:
-		d.fail(field, "%s is text: add equals, with the value that counts as 1", name)
+		d.Fail(field, "%s is text: add equals, with the value that counts as 1", name)
 	case slices.Contains(numbers, name), slices.Contains(texts, name):
 		f.Field = name
 	}
 	for _, item := range equals {
-		text := d.name(item, "equals", checkText)
+		text := d.Name(item, "equals", checkText)
 		if subject != Site && f.Field == Sex {
 			var err error
 			if text, err = codes.Sex(text); err != nil {
-				d.fail(item, "%q %v", item.text, err)
+				d.Fail(item, "%q %v", item.Text, err)
 			}
 		}
 		f.Equals = append(f.Equals, text)

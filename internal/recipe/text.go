@@ -16,16 +16,16 @@ func (d *decoder) notes(n *node) notes.Options {
 	if n == nil {
 		return notes.Options{}
 	}
-	d.keys(n, "notes", "rules", "stemmer", "add")
+	d.Keys(n, "notes", "rules", "stemmer", "add")
 	o := notes.Options{
-		Rules:   d.choice(n.get("rules"), "rules", withNone(notes.RuleSets())...),
-		Stemmer: d.choice(n.get("stemmer"), "stemmer", withNone(notes.Stemmers())...),
+		Rules:   d.Choice(n.Get("rules"), "rules", withNone(notes.RuleSets())...),
+		Stemmer: d.Choice(n.Get("stemmer"), "stemmer", withNone(notes.Stemmers())...),
 	}
-	if add := n.get("add"); add != nil {
-		d.keys(add, "add", notes.RuleKinds()...)
+	if add := n.Get("add"); add != nil {
+		d.Keys(add, "add", notes.RuleKinds()...)
 		o.Extra = map[string][]string{}
-		for i, key := range add.keys {
-			o.Extra[key.text] = d.phrases(add.items[i], key.text)
+		for i, key := range add.Keys {
+			o.Extra[key.Text] = d.phrases(add.Items[i], key.Text)
 		}
 	}
 	return o
@@ -39,8 +39,8 @@ func withNone(names []string) []string {
 }
 
 func (d *decoder) phrases(n *node, what string) (phrases []string) {
-	for _, item := range d.list(n, what) {
-		phrases = append(phrases, d.name(item, what, notes.CheckPhrase))
+	for _, item := range d.List(n, what) {
+		phrases = append(phrases, d.Name(item, what, notes.CheckPhrase))
 	}
 	return phrases
 }
@@ -48,12 +48,12 @@ func (d *decoder) phrases(n *node, what string) (phrases []string) {
 // terms reads the keys of a feature that matches mentions.
 func (d *decoder) terms(n *node, f *Feature) {
 	f.Terms = notes.TermSet{
-		Terms:  append(d.phrases(n.get("terms"), "terms"), d.termList(n)...),
-		Except: d.phrases(n.get("except_terms"), "except_terms"),
+		Terms:  append(d.phrases(n.Get("terms"), "terms"), d.termList(n)...),
+		Except: d.phrases(n.Get("except_terms"), "except_terms"),
 	}
 	d.count(n, len(f.Terms.Terms))
-	for _, item := range d.list(n.get("mentions"), "mentions") {
-		assertion, _ := notes.ParseAssertion(d.choice(item, "mentions", "affirmed", "negated", "uncertain", "hypothetical", "someone_else"))
+	for _, item := range d.List(n.Get("mentions"), "mentions") {
+		assertion, _ := notes.ParseAssertion(d.Choice(item, "mentions", "affirmed", "negated", "uncertain", "hypothetical", "someone_else"))
 		f.Mentions = append(f.Mentions, assertion)
 	}
 	if f.Mentions == nil {
@@ -62,15 +62,15 @@ func (d *decoder) terms(n *node, f *Feature) {
 }
 
 func (d *decoder) termList(feature *node) (terms []string) {
-	n := feature.get("term_list")
+	n := feature.Get("term_list")
 	var concepts []string
-	for _, item := range d.list(feature.get("concepts"), "concepts") {
-		if concepts = append(concepts, d.name(item, "a concept", checkText)); n == nil {
-			d.fail(item, "concepts choose rows of a term_list: add one")
+	for _, item := range d.List(feature.Get("concepts"), "concepts") {
+		if concepts = append(concepts, d.Name(item, "a concept", checkText)); n == nil {
+			d.Fail(item, "concepts choose rows of a term_list: add one")
 		}
 	}
 	name, data := d.file(n, "term_list")
-	if n == nil || d.err != nil {
+	if n == nil || d.Err != nil {
 		return nil
 	}
 	read := readTermTable
@@ -79,7 +79,7 @@ func (d *decoder) termList(feature *node) (terms []string) {
 	}
 	terms, err := read(name, data, concepts)
 	if err != nil {
-		d.fail(n, "%v", err)
+		d.Fail(n, "%v", err)
 	}
 	return terms
 }

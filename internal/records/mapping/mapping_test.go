@@ -1,6 +1,7 @@
 package mapping_test
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"strings"
@@ -24,6 +25,17 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("got %v, %v", m, err)
 		}
 	})
+}
+
+func TestLongAndOddValues(t *testing.T) {
+	var text strings.Builder
+	text.WriteString("# caf\xe9\npatients:\n  files: p\n  where: {a: }\n  values:\n    site:\n      NULL:\n")
+	for i := range 3000 {
+		fmt.Fprintf(&text, "      %04d: x\n", i)
+	}
+	if _, err := mapping.Parse("m.yaml", []byte(text.String())); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestLimits(t *testing.T) {

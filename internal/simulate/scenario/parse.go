@@ -1,31 +1,23 @@
 package scenario
 
 import (
-	"bytes"
 	_ "embed"
-	"errors"
-	"fmt"
 	"io"
 	"os"
-	"strings"
-	"unicode/utf8"
+	"slices"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
-	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
+
+	"github.com/accrual/accrual/internal/yamltree"
 )
 
 //go:embed population.yaml
 var shipped []byte
 
-const (
-	maxBytes = 256 << 10
-	// The YAML parser's work grows with the square of the nesting.
-	maxBrackets = 16
-	maxIndent   = 200
-)
+const maxBytes = 256 << 10
+
+var yamlKind = yamltree.Kind{Noun: "scenario", MaxBytes: maxBytes, MaxKeys: 1000, MaxValues: maxBytes, NoAnchors: true}
 
 // Code is a code as it is written, so that 714.0 keeps its zero without quotes.
 type Code string
@@ -58,63 +50,18 @@ func Load(path string) (*Scenario, error) {
 
 // Parse reads and checks a scenario. Its errors begin with name and a line.
 func Parse(name string, data []byte) (*Scenario, error) {
-	s, root, line, err := decode(data)
-	if err == nil {
-		c := checker{Scenario: s}
-		c.check()
-		if err = c.err; err != nil {
-			line = lineOf(root, c.place)
-		}
+	d, s := yamltree.Decoder{File: name}, &Scenario{}
+	root := d.Read(yamlKind, data, s)
+	if root == nil {
+		d.Fail(nil, "a scenario must be one YAML document")
+		return nil, d.Err
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s:%d: %w", name, max(1, line), err)
+	c := checker{Scenario: s}
+	if c.check(); c.err != nil {
+		d.Fail(locate(root, c.place), "%v", c.err)
+		return nil, d.Err
 	}
 	return s, nil
-}
-
-func decode(data []byte) (s *Scenario, root ast.Node, line int, err error) {
-	if len(data) > maxBytes || !utf8.Valid(data) {
-		return nil, nil, 1, fmt.Errorf("a scenario must be UTF-8 text of at most %d bytes", maxBytes)
-	}
-	defer func() {
-		if recover() != nil { // The YAML library panics on some broken input.
-			err = errors.New("not valid YAML")
-		}
-	}()
-	tokens := lexer.Tokenize(strings.ReplaceAll(string(bytes.TrimPrefix(data, []byte("\uFEFF"))), "\r\n", "\n"))
-	if line, err := checkTokens(tokens); err != nil {
-		return nil, nil, line, err
-	}
-	file, err := parser.Parse(tokens, 0)
-	if err == nil {
-		if len(file.Docs) != 1 || file.Docs[0].Body == nil {
-			return nil, nil, 1, errors.New("a scenario must be one YAML document")
-		}
-		s, root = &Scenario{}, file.Docs[0].Body
-		err = yaml.NodeToValue(root, s, yaml.Strict())
-	}
-	if placed, ok := errors.AsType[yaml.Error](err); ok && placed.GetToken() != nil {
-		return nil, nil, placed.GetToken().Position.Line, errors.New(placed.GetMessage())
-	}
-	return s, root, 1, err
-}
-
-func checkTokens(tokens token.Tokens) (line int, err error) {
-	depth := 0
-	for _, t := range tokens {
-		switch t.Type {
-		case token.AnchorType, token.AliasType, token.TagType:
-			return t.Position.Line, errors.New("a scenario takes no YAML anchors, aliases or tags: put quotes around text that begins with &, * or an exclamation mark")
-		case token.SequenceStartType, token.MappingStartType:
-			depth++
-		case token.SequenceEndType, token.MappingEndType:
-			depth--
-		}
-		if depth > maxBrackets || t.Type == token.SequenceEntryType && t.Position.Column > maxIndent {
-			return t.Position.Line, errors.New("the scenario is nested too deeply")
-		}
-	}
-	return 0, nil
 }
 
 // place leads to a value by keys and list indexes.
@@ -122,26 +69,19 @@ type place []any
 
 func (p place) at(steps ...any) place { return append(p[:len(p):len(p)], steps...) }
 
-// lineOf returns the line of the value at p, or of the nearest one around it.
-func lineOf(node ast.Node, p place) int {
-	line := node.GetToken().Position.Line
+// locate returns the key or list entry at p, or the nearest one around it.
+func locate(n *yamltree.Node, p place) *yamltree.Node {
+	found := n
 	for _, step := range p {
-		switch n := node.(type) {
-		case *ast.SequenceNode:
-			if i, ok := step.(int); ok && i < len(n.Values) {
-				node = n.Values[i]
-				line = node.GetToken().Position.Line
+		if n.Shape == yamltree.Mapping {
+			i := slices.IndexFunc(n.Keys, func(key *yamltree.Node) bool { return key.Text == step })
+			if i < 0 {
+				break
 			}
-		case *ast.MappingNode:
-			for _, entry := range n.Values {
-				if key := entry.Key.GetToken(); key.Value == step {
-					node, line = entry.Value, key.Position.Line
-				}
-			}
-			if node == ast.Node(n) {
-				return line
-			}
+			found, n = n.Keys[i], n.Items[i]
+		} else if i, ok := step.(int); ok && i < len(n.Items) {
+			found, n = n.Items[i], n.Items[i]
 		}
 	}
-	return line
+	return found
 }

@@ -68,7 +68,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		{"[fine]", `["{filler}"]`, ":17: the phrases {filler} lead back"},
 		{"filler: [fine]", "{filler: [fine], " + doubling.String() + "p40: [x]}", ":17: this text can grow past"},
 		{"[fine]", "&a [fine]", ":17: a scenario takes no YAML anchors"},
-		{"[fine]", strings.Repeat("[", 1000), ":17: the scenario is nested too deeply"},
+		{"[fine]", strings.Repeat("[", 1000), ":17: the scenario is nested more than 32 deep"},
 		{"2015-10-01", "soon", ":20: icd10_from must be a date"},
 		{"    order_days: 90\n", "", ":19: order_days must be from 7"},
 		{small, "", ":1: a scenario must be one YAML document"},

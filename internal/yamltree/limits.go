@@ -1,4 +1,4 @@
-package recipe
+package yamltree
 
 import (
 	"slices"
@@ -6,23 +6,31 @@ import (
 	"github.com/goccy/go-yaml/token"
 )
 
-// MaxBytes is the size of the largest recipe.
-const MaxBytes = 1 << 20
+// Kind is a sort of file, with the limits that are its own.
+type Kind struct {
+	// Noun names it in messages, such as "recipe".
+	Noun string
+	// MaxKeys bounds one mapping, and MaxValues the whole, counting an alias as
+	// all that it stands for.
+	MaxBytes, MaxKeys, MaxValues int
+	// NoAnchors refuses anchors and aliases.
+	NoAnchors bool
+	// Lossy reads bytes that are not UTF-8 as U+FFFD, and does not refuse them.
+	Lossy bool
+}
 
-// Limits on a recipe's YAML. Its parser copies the whole token list for each
+// Limits on every kind. The YAML parser copies the whole token list for each
 // empty value and each document, recurses for each key, and stores the path of
 // keys with every value, so these are checked on the tokens beforehand.
 const (
 	maxTokens  = 400_000
 	maxDepth   = 32
-	maxKeys    = 1000
+	maxMerged  = 1000
 	maxPath    = 400
 	maxEmpty   = 1000
 	maxAnchors = 1000
 	// maxMarkers allows a directive, and the start and end of one document.
 	maxMarkers = 4
-	// maxValues counts an alias as all that it stands for.
-	maxValues = 250_000
 )
 
 // level is a list or mapping that is open at some token.
@@ -35,22 +43,25 @@ type level struct {
 	braces, bare bool
 }
 
-// gauge measures a recipe token by token.
+// gauge measures a file token by token.
 type gauge struct {
 	levels                  []level
 	empty, anchors, markers int
 }
 
-func checkTokens(tokens token.Tokens) error {
+func (k Kind) checkTokens(tokens token.Tokens) error {
 	if len(tokens) > maxTokens {
-		return errorAt(1, "the recipe has more than %d values and marks", maxTokens)
+		return errorAt(1, "the %s has more than %d values and marks", k.Noun, maxTokens)
 	}
 	tokens = slices.DeleteFunc(slices.Clone(tokens), func(t *token.Token) bool { return t.Type == token.CommentType })
 	g := gauge{levels: []level{{column: -1}}}
 	for i, t := range tokens {
 		line := t.Position.Line
 		if t.Type == token.TagType || t.Type == token.MappingKeyType {
-			return errorAt(line, "a recipe takes no YAML tags or marks such as %.40q: remove it, or put the value in quotes", t.Value)
+			return errorAt(line, "a %s takes no YAML tags or marks such as %.40q: remove it, or put the value in quotes", k.Noun, t.Value)
+		}
+		if k.NoAnchors && (t.Type == token.AnchorType || t.Type == token.AliasType) {
+			return errorAt(line, "a %s takes no YAML anchors or aliases: put quotes around text that begins with & or *", k.Noun)
 		}
 		if t.Type == token.SequenceEntryType && g.top().column == 0 {
 			return errorAt(line, "a dash begins an entry within brackets: remove it, or put the value in quotes")
@@ -62,17 +73,17 @@ func checkTokens(tokens token.Tokens) error {
 		}
 		switch {
 		case len(g.levels) > maxDepth+1:
-			return errorAt(line, "the recipe is nested more than %d deep", maxDepth)
-		case g.top().keys > maxKeys:
-			return errorAt(line, "a mapping has more than %d keys", maxKeys)
+			return errorAt(line, "the %s is nested more than %d deep", k.Noun, maxDepth)
+		case g.top().keys > k.MaxKeys:
+			return errorAt(line, "a mapping has more than %d keys", k.MaxKeys)
 		case path > maxPath:
 			return errorAt(line, "the keys that lead to a value are longer than %d bytes", maxPath)
 		case g.empty > maxEmpty:
 			return errorAt(line, "more than %d keys or list entries have no value", maxEmpty)
 		case g.anchors > maxAnchors:
-			return errorAt(line, "the recipe has more than %d anchors", maxAnchors)
+			return errorAt(line, "the %s has more than %d anchors", k.Noun, maxAnchors)
 		case g.markers > maxMarkers:
-			return errorAt(line, "a second document begins: keep one recipe in a file")
+			return errorAt(line, "a second document begins: keep one %s in a file", k.Noun)
 		}
 	}
 	return nil
