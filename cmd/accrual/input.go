@@ -3,7 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 
 	"github.com/accrual/accrual/internal/records"
 	"github.com/accrual/accrual/internal/records/intake"
@@ -57,7 +59,7 @@ func (in input) report(account *records.Account, only *intake.Selection, err err
 // recordFlags are those of each command that turns records into features.
 type recordFlags struct {
 	AsOf            string   `placeholder:"YYYY-MM-DD" help:"Read records as they stood on this date (default: today)."`
-	Subjects        string   `placeholder:"FILE" help:"Take only the ids in this table, each at its as_of date if the table has that column."`
+	Subjects        string   `placeholder:"FILE" help:"Take only the ids in this table, a patient at its as_of date if the table has that column."`
 	CompleteSystems []string `placeholder:"SYSTEM" help:"Code systems, or notes, that the input holds in full, even if it has none."`
 	JSON            bool     `help:"Write one JSON object on each line, not CSV."`
 	inputFlags
@@ -85,5 +87,8 @@ func (f *recordFlags) selection(in input, visits bool) (*intake.Selection, error
 	}
 	asOf, account, err := records.ReadSubjects(f.Subjects, f.options())
 	warn(account.Warnings())
+	if visits && slices.ContainsFunc(slices.Collect(maps.Values(asOf)), func(d records.Date) bool { return d != 0 }) {
+		warn([]string{f.Subjects + ": ignored as_of, since each visit is read as of its own date"})
+	}
 	return &intake.Selection{AsOf: asOf, Visits: visits}, err
 }

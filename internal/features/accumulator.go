@@ -79,9 +79,9 @@ type record struct {
 	// lastLatest. An undated one has them all at 0, where only a window over all
 	// time starts.
 	first, firstLatest, last, lastLatest dates.Date
-	// event and identity are an event's.
-	event    *intake.Event
-	identity uint64
+	// event and identities are an event's.
+	event      *intake.Event
+	identities []uint64
 	// passed is a mention that is evidence but does not count.
 	passed bool
 }
@@ -118,7 +118,7 @@ func (a *accumulator) addEvent(c *concept, e *intake.Event) {
 			continue
 		}
 		r := on(start)
-		if r.event, r.identity = e, c.identity; start != 0 && end != 0 {
+		if r.event, r.identities = e, c.identities; start != 0 && end != 0 {
 			r.last = max(r.first, end.Last())
 			r.lastLatest = r.last
 		}
@@ -196,7 +196,7 @@ func (a *accumulator) admit(subject int32, f *frame, day dates.Date, c *concept)
 // add puts a record into each tally of some features whose window holds it.
 func (a *accumulator) add(subject int32, f *frame, features []int32, r *record) {
 	at, missed, doubtful := int(subject)*a.stride, false, false
-	for _, feature := range features {
+	for i, feature := range features {
 		for _, t := range a.job.plan.tallies[feature] {
 			s := f.spans[t.window]
 			if r.first > s.to {
@@ -212,7 +212,7 @@ func (a *accumulator) add(subject int32, f *frame, features []int32, r *record) 
 			}
 			switch {
 			case r.passed:
-			case t.op == countAll || t.op == countDistinct && a.isNew(at+int(t.slot), r.identity):
+			case t.op == countAll || t.op == countDistinct && a.isNew(at+int(t.slot), r.identities[i]):
 				a.count(at, int(firstCounter)+int(t.slot))
 			case t.op != countDistinct && r.event.HasValue:
 				a.results[int(subject)*a.job.plan.results+int(t.slot)].keep(t.op, r)

@@ -23,9 +23,10 @@ type concept struct {
 	problem counter
 	// lasts is set when it runs until its end date.
 	lasts bool
-	// identity is the same for events that count as one distinct code.
-	identity uint64
-	unit     string
+	// identities holds, for each of features, a number that is the same for events
+	// that count there as one distinct code.
+	identities []uint64
+	unit       string
 	// systems are those in which it has a well-formed code.
 	systems []codes.System
 }
@@ -38,10 +39,15 @@ func (p *Plan) resolve(source *intake.Concept) *concept {
 	parsed, medication := source.Parse(nil)
 	c := &concept{lasts: source.Kind == codes.Other || medication, unit: plainUnit(source.Unit)}
 	var excepted []int32
-	var identities []string
+	identities := map[int32]string{}
+	identify := func(feature int32, identity string) {
+		if held, ok := identities[feature]; !ok || identity < held {
+			identities[feature] = identity
+		}
+	}
 	ruledOut := false
 	for _, code := range parsed {
-		covered, kind := p.covers[code.System], code.System.Kind()
+		covered, kind := p.supplies(code.System, source.Kind), code.System.Kind()
 		if code.System.General() && source.Kind != codes.Other {
 			kind = source.Kind
 		}
@@ -62,8 +68,8 @@ func (p *Plan) resolve(source *intake.Concept) *concept {
 			c.covered |= covered
 			match, identity := p.match(code, source.Name)
 			c.features, excepted = append(c.features, match.In...), append(excepted, match.Out...)
-			if len(match.In) > 0 {
-				identities = append(identities, identity)
+			for _, f := range match.In {
+				identify(f, identity)
 			}
 		case kind != codes.Other:
 			c.foreign |= p.ofKind[kind]
@@ -79,9 +85,6 @@ func (p *Plan) resolve(source *intake.Concept) *concept {
 			c.foreign, c.problem = unmet, uncovered
 		}
 	}
-	if identities != nil {
-		c.identity = maphash.String(identitySeed, slices.Min(identities))
-	}
 	c.features = slices.DeleteFunc(c.features, func(f int32) bool {
 		if ruledOut || slices.Contains(excepted, f) {
 			return true
@@ -94,10 +97,16 @@ func (p *Plan) resolve(source *intake.Concept) *concept {
 		return true
 	})
 	for _, f := range c.features {
-		c.features = append(c.features, p.groups[f]...)
+		for _, group := range p.groups[f] {
+			c.features = append(c.features, group)
+			identify(group, identities[f])
+		}
 	}
 	slices.Sort(c.features)
 	c.features = slices.Compact(c.features)
+	for _, f := range c.features {
+		c.identities = append(c.identities, maphash.String(identitySeed, identities[f]))
+	}
 	return c
 }
 

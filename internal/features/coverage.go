@@ -11,7 +11,7 @@ import (
 )
 
 // dataSet has a bit for each of a plan's requirements. A recipe's limit on
-// systems keeps them within 32.
+// systems keeps them within 31.
 type dataSet uint32
 
 // requirement is a kind of data that the features use, and the systems in
@@ -45,6 +45,7 @@ func (p *Plan) require(f *recipe.Feature) {
 			used |= p.requireKind(system.Kind())
 		}
 	}
+	alone := used == 0
 	for _, system := range systems {
 		if used == 0 && system.Kind() != codes.Other {
 			used = p.requireKind(system.Kind())
@@ -66,6 +67,9 @@ func (p *Plan) require(f *recipe.Feature) {
 		for _, covered := range system.Covers() {
 			p.covers[covered] |= supplies
 		}
+		if alone {
+			p.anyKind[system] |= supplies
+		}
 		for i := range p.required {
 			if r := &p.required[i]; supplies&(1<<i) != 0 && !slices.Contains(r.systems, string(system)) {
 				r.systems = append(r.systems, string(system))
@@ -75,6 +79,25 @@ func (p *Plan) require(f *recipe.Feature) {
 			p.needs.Systems = append(p.needs.Systems, string(system))
 		}
 	}
+}
+
+// readable is part of every dataSet that an event in one of the model's systems
+// supplies, even if that meets no requirement.
+const readable dataSet = 1 << 31
+
+// supplies returns the requirements that an event in a system meets. Its kind,
+// where the source tells it, keeps SNOMED diagnoses from passing for medications.
+func (p *Plan) supplies(system codes.System, kind codes.Kind) dataSet {
+	all := p.covers[system]
+	if all == 0 {
+		return 0
+	}
+	for i := 0; i < len(p.required) && kind != codes.Other && system.General(); i++ {
+		if p.required[i].kind != kind {
+			all &^= 1 << i &^ p.anyKind[system]
+		}
+	}
+	return all | readable
 }
 
 // requireForms keeps a feature that lists medications only by code from being

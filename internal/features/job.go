@@ -6,6 +6,7 @@ import (
 	"github.com/accrual/accrual/internal/codes"
 	"github.com/accrual/accrual/internal/dates"
 	"github.com/accrual/accrual/internal/records"
+	"github.com/accrual/accrual/internal/records/intake"
 )
 
 // Options hold for a whole job.
@@ -54,8 +55,8 @@ func (p *Plan) NewJob(o Options) (*Job, error) {
 // A misspelt system satisfies nothing, so the input is still refused.
 func (j *Job) complete(systems []string) {
 	for _, name := range systems {
-		system := codes.ParseSystem(name)
-		j.seen |= j.plan.covers[system]
+		system, kind := intake.ParseShown(name)
+		j.seen |= j.plan.supplies(system, kind)
 		j.note(system)
 	}
 }

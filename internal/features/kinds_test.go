@@ -241,3 +241,21 @@ func TestVisitsCannotMultiplyCostWithoutBound(t *testing.T) {
 	want(t, failure(newJob(t, aged), p), "<nil>")
 	want(t, failure(newJob(t, aged), p, p), "visits times records and mentions is over 268435456: send fewer patients or visits at a time")
 }
+
+func TestDistinctCodesIgnoreOtherFeatures(t *testing.T) {
+	p := withEvents(&event{System: "rxnorm", Code: "6851", Name: "methotrexate"}, &event{System: "rxnorm", Code: "105585", Name: "Methotrexate"})
+	want(t, one(newJob(t, "features: [{name: n, names: methotrexate, value: distinct_codes}, {name: other, codes: {rxnorm: 105585}}]"), p), "[1 1]")
+}
+
+func TestSNOMEDDiagnosesAreNotMedications(t *testing.T) {
+	const yaml = "features: [{name: ra, codes: {icd10: M05, snomed: 69896004}}, {name: mtx, codes: {rxnorm: 6851, snomed: 387381009}}]"
+	patients := []string{"id", "a", "b"}
+	for kind, refused := range map[string]bool{"diagnosis": true, "medication": false} {
+		events := []string{"patient_id,system,code,kind", "a,snomed,69896004,diagnosis", "b,snomed,1234567," + kind}
+		in := folder(t, t.TempDir(), patients, events)
+		_, err := newJob(t, yaml).Read(t.Context(), in, nil, new(results).add)
+		if _, remotely := throughMessages(t, yaml, in); remotely != refused || refused != strings.Contains(fmt.Sprint(err), "the model uses medications") {
+			t.Errorf("with a %s: %v, and refused as messages: %v", kind, err, remotely)
+		}
+	}
+}

@@ -53,6 +53,9 @@ type Plan struct {
 	// each system supplies.
 	required []requirement
 	covers   map[codes.System]dataSet
+	// anyKind is the part of covers that a general system supplies with no other
+	// beside it to tell its kind.
+	anyKind map[codes.System]dataSet
 	// ofKind gives the requirement for each kind that the features use.
 	ofKind [codes.Text + 1]dataSet
 	// forms are the requirements for medications by code alone and by name alone.
@@ -96,7 +99,7 @@ func Compile(r *recipe.Recipe) (_ *Plan, err error) {
 	if r.Subject == recipe.Row {
 		return nil, fmt.Errorf("a recipe of subject %s has no features to compute: its input is a ready table", r.Subject)
 	}
-	p := &Plan{subject: r.Subject, features: slices.Clone(r.Features), cohort: r.Cohort, width: len(r.Columns()), covers: map[codes.System]dataSet{}}
+	p := &Plan{subject: r.Subject, features: slices.Clone(r.Features), cohort: r.Cohort, width: len(r.Columns()), covers: map[codes.System]dataSet{}, anyKind: map[codes.System]dataSet{}}
 	for _, c := range r.Cohort {
 		p.features = append(p.features, c.Feature)
 	}

@@ -83,7 +83,7 @@ func (a *Account) Summary() string {
 }
 
 // Systems lists the code systems in which the patients have well-formed codes,
-// and [codes.Name] and [codes.Notes] if they have those.
+// and [codes.Name] and [codes.Notes] if they have those, each as [Shown] gives it.
 func (a *Account) Systems() (names []string) {
 	if a == nil {
 		return nil

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/accrual/accrual/internal/codes"
 )
@@ -149,10 +150,29 @@ func (in *Intake) describe(c *Concept) {
 			state.status = code.Status
 		}
 		if code.Status.WellFormed() {
-			systems = append(systems, code.System)
+			systems = append(systems, Shown(code.System, c.Kind))
 		}
 	}
 	in.states, in.systems = append(in.states, state), append(in.systems, systems)
+}
+
+// Shown is what an event shows that an input has. A general system shows only the
+// kind of data that the source says the event is, as in "snomed: diagnoses".
+func Shown(system codes.System, kind codes.Kind) codes.System {
+	if system.General() && kind != codes.Other {
+		return system + ": " + codes.System(kind.String())
+	}
+	return system
+}
+
+// ParseShown undoes [Shown].
+func ParseShown(text string) (codes.System, codes.Kind) {
+	for kind := codes.Diagnoses; kind <= codes.Laboratory; kind++ {
+		if system, ok := strings.CutSuffix(text, ": "+kind.String()); ok {
+			return codes.ParseSystem(system), kind
+		}
+	}
+	return codes.ParseSystem(text), codes.Other
 }
 
 // Use tells what matters of the events of a concept.
@@ -161,9 +181,9 @@ func (in *Intake) Use(concept int32) Use { return in.states[concept].Use }
 // list puts a concept's systems in the account.
 func (in *Intake) list(concept int32) {
 	in.states[concept].listed = true
-	for _, system := range in.systems[concept] {
-		if system.BuiltIn() || in.wanted[system] || len(in.Account.systems) < maxSystems {
-			in.Account.systems[system] = true
+	for _, shown := range in.systems[concept] {
+		if system, _ := ParseShown(string(shown)); system.BuiltIn() || in.wanted[system] || len(in.Account.systems) < maxSystems {
+			in.Account.systems[shown] = true
 		}
 	}
 }
