@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/accrual/accrual/internal/codes"
 	"github.com/accrual/accrual/internal/suggest"
 )
@@ -35,7 +37,8 @@ func (d *decoder) events(n *node, f *Feature) {
 }
 
 func checkWords(text string) error {
-	if !strings.ContainsFunc(text, unicode.IsLetter) {
+	// Names are matched in this form, in which a few letters become marks.
+	if !strings.ContainsFunc(norm.NFKD.String(text), unicode.IsLetter) {
 		return errors.New("it has no letter")
 	}
 	return checkText(text)
