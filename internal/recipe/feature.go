@@ -198,6 +198,8 @@ func (d *decoder) cohort(n *node, r *Recipe) (conditions []Condition) {
 			d.Fail(item, "a condition has one window at most")
 		case c.AtLeast > c.AtMost:
 			d.Fail(item, "at_least is above at_most, so no one is in the cohort")
+		case c.AtLeast > 1 && columns[0].Kind == Flag:
+			d.Fail(item, "this condition is 0 or 1, so no one is in the cohort: use value count")
 		case low != nil || high != nil:
 		case columns[0].Kind == Number:
 			d.Fail(item, "a condition on a number needs at_least or at_most")

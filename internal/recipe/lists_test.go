@@ -63,6 +63,7 @@ func TestErrorsOfRecordsAndNotes(t *testing.T) {
 		"  - {name: b, names: aspirin, look_ahead: all}":       "4: look_ahead needs a length",
 		"  - {name: b, group: [a, c]}":                         "4: group takes the names of earlier features",
 		"  - {name: b, group: [a, t], value: count}":           `4: "t" reads notes`,
+		"cohort: {bags: seizure free, at_least: 2}":            "4: this condition is 0 or 1",
 		"cohort: {field: age}":                                 "4: a condition on a number needs",
 		"cohort: {group: a, windows: [1y, 2y]}":                "4: a condition has one window",
 		"cohort: {field: age, at_least: 80, at_most: 18}":      "4: at_least is above at_most",

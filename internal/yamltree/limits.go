@@ -15,8 +15,6 @@ type Kind struct {
 	MaxBytes, MaxKeys, MaxValues int
 	// NoAnchors refuses anchors and aliases.
 	NoAnchors bool
-	// Lossy reads bytes that are not UTF-8 as U+FFFD, and does not refuse them.
-	Lossy bool
 }
 
 // Limits on every kind. The YAML parser copies the whole token list for each

@@ -43,11 +43,7 @@ func (k Kind) read(data []byte, into any) (root *Node, err error) {
 	if len(data) > k.MaxBytes {
 		return nil, errorAt(1, "the %s is larger than %d KiB", k.Noun, k.MaxBytes>>10)
 	}
-	var unmarked transform.Transformer = transform.Nop
-	if k.Lossy {
-		unmarked = unicode.UTF8.NewDecoder()
-	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(unmarked), data)
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil || !utf8.Valid(data) {
 		return nil, errorAt(1, "the %s is not UTF-8 text: save it as UTF-8", k.Noun)
 	}

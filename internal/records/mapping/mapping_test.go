@@ -29,7 +29,7 @@ func FuzzParse(f *testing.F) {
 
 func TestLongAndOddValues(t *testing.T) {
 	var text strings.Builder
-	text.WriteString("# caf\xe9\npatients:\n  files: p\n  where: {a: }\n  values:\n    site:\n      NULL:\n")
+	text.WriteString("patients:\n  files: p\n  where: {a: }\n  values:\n    site:\n      NULL:\n")
 	for i := range 3000 {
 		fmt.Fprintf(&text, "      %04d: x\n", i)
 	}

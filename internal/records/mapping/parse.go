@@ -14,7 +14,7 @@ import (
 const maxBytes = 64 << 10
 
 // A column's values may be as many as the file has room for.
-var yamlKind = yamltree.Kind{Noun: "mapping", MaxBytes: maxBytes, MaxKeys: maxBytes, MaxValues: 100_000, Lossy: true}
+var yamlKind = yamltree.Kind{Noun: "mapping", MaxBytes: maxBytes, MaxKeys: maxBytes, MaxValues: 100_000}
 
 type node = yamltree.Node
 
