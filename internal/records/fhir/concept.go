@@ -146,7 +146,7 @@ func (r *reader) describeMedication(self node, depth int) int32 {
 
 func (r *reader) takeMedication() {
 	n := r.describeMedication(r.resource.self, 0)
-	r.claimResource(&claim{sum: uint32(n), stance: exclusive})
+	r.claimResource(&claim{sum: r.described[n].sum, stance: exclusive})
 	r.announce(otherNames, "Medication", extract{item: int64(n)})
 }
 

@@ -2,6 +2,7 @@ package fhir
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"net/url"
 
@@ -17,6 +18,9 @@ type links struct {
 	// ids holds the patients' ids, for targets to point into.
 	ids  []byte
 	name []byte
+	// local is room for a name within a Bundle, and hasLocal tells that a link has one.
+	local    []byte
+	hasLocal bool
 	// servers lists the bases of the absolute references to patients.
 	servers map[string]bool
 	// referredTo holds the patients with no id whom some record refers to.
@@ -39,6 +43,8 @@ type link int32
 type target struct {
 	item  int64
 	state linkState
+	// outer is the link to follow if a Bundle does not hold what it refers to.
+	outer link
 }
 
 type linkState uint8
@@ -128,10 +134,31 @@ func (r *reader) linkTo(name []byte) link {
 	return link(n)
 }
 
+func isURN(text []byte) bool { return bytes.HasPrefix(text, []byte("urn:")) }
+
+// within returns a name as only one Bundle knows it.
+func (r *reader) within(bundle int32, name []byte) []byte {
+	r.local = append(binary.LittleEndian.AppendUint32(append(r.local[:0], 0), uint32(bundle)), name...)
+	return r.local
+}
+
+// linkToURL returns the link of a URL, which looks in its own Bundle first. A
+// patient's id and a URN mean the same everywhere.
+func (r *reader) linkToURL(class string, text []byte) link {
+	name := r.nameOf(class, text)
+	outer := r.linkTo(name)
+	if r.bundle == 0 || class == "Patient" || isURN(text) {
+		return outer
+	}
+	l := r.linkTo(r.within(r.bundle, name))
+	r.targets[l].outer, r.hasLocal = outer, true
+	return l
+}
+
 // follow returns the link of a Reference to a resource of a type, or 0.
 func (r *reader) follow(class string, reference node) link {
 	if text := r.field(reference, "reference"); len(text) > 0 {
-		return r.linkTo(r.nameOf(class, text))
+		return r.linkToURL(class, text)
 	}
 	return r.identified(class, r.get(reference, "identifier"))
 }
@@ -201,10 +228,10 @@ func (r *reader) ownerOf(subject node) (o owner, ok bool) {
 }
 
 // announce shelves the names of the resource being read, with what
-// they lead to.
+// they lead to and the number of its Bundle.
 func (r *reader) announce(shelf int, class string, e extract) {
 	say := func(name []byte) {
-		e.text = name
+		e.text, e.second = name, r.bundle
 		r.shelve(shelf, &e)
 	}
 	if id := r.identity(); len(id) > 0 {
@@ -251,7 +278,7 @@ func (r *reader) leadTo(n int32, id []byte) {
 	}
 	switch t := &r.targets[n]; {
 	case t.state == dangling:
-		*t = target{int64(len(r.ids)), found}
+		*t = target{item: int64(len(r.ids)), state: found}
 		r.ids = appendText(r.ids, id)
 	case !bytes.Equal(r.patientOf(link(n)), id):
 		t.state = ambiguous
@@ -270,28 +297,43 @@ func (r *reader) patientOf(l link) []byte {
 // settleOtherLinks finds medications, visits and texts. A version that lost its
 // id still answers to a name that the winner lacks, such as its own urn:uuid.
 func (r *reader) settleOtherLinks() error {
+	reported := -1
 	return r.unshelve(otherNames, func(e *extract) error {
-		n := r.numbers.Get(e.text)
-		if n < 0 {
-			return nil
+		if r.fates[e.serial] == replaced && e.serial != reported {
+			reported = e.serial
+			r.count("resource", "took a later version with other content for %s, a Medication or Binary, except within its own Bundle", e.line)
 		}
-		switch t := &r.targets[n]; {
-		case r.fates[e.serial] == deleted:
-		case r.fates[e.serial] != kept:
-			if t.state == dangling {
-				*t = target{e.item, presumed}
-			}
-		case t.state < found:
-			*t = target{e.item, found}
-		case t.item != e.item:
-			t.state = ambiguous
+		if r.offer(e.text, e); r.hasLocal && e.second != 0 {
+			r.offer(r.within(e.second, e.text), e)
 		}
 		return nil
 	})
 }
 
+// offer lets a resource answer to a name, if anything refers to that.
+func (r *reader) offer(name []byte, e *extract) {
+	n := r.numbers.Get(name)
+	if n < 0 {
+		return
+	}
+	switch t := &r.targets[n]; {
+	case r.fates[e.serial] == deleted:
+	case r.fates[e.serial] != kept:
+		if t.state == dangling {
+			t.item, t.state = e.item, presumed
+		}
+	case t.state < found:
+		t.item, t.state = e.item, found
+	case t.item != e.item:
+		t.state = ambiguous
+	}
+}
+
 // reach returns what a link leads to, if that is one thing.
 func (r *reader) reach(l link) (int64, bool) {
 	t := r.targets[l]
+	if t.state == dangling {
+		t = r.targets[t.outer]
+	}
 	return t.item, t.state == presumed || t.state == found
 }

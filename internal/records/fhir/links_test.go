@@ -115,3 +115,27 @@ func TestAPatientOfAnotherServerIsNoLaterVersion(t *testing.T) {
 	fails(t, err, "an earlier patient has the same id")
 	same(t, readLines(t, on("a.example", "1950", "2020-01-01"), on("a.example", "1990", "2021-01-01")).patients, "ann 1990")
 }
+
+func TestBundlesThatNumberTheirResourcesAlike(t *testing.T) {
+	stamp := func(year string) string { return `"id":"1","meta":{"lastUpdated":"` + year + `-01-01T00:00:00Z"}` }
+	drug := func(name, year string) string { return res("Medication", stamp(year), `"code":{"text":"`+name+`"}`) }
+	order := func(of string) string {
+		return res("MedicationRequest", of, `"authoredOn":"2020"`, `"medicationReference":{"reference":"Medication/1"}`)
+	}
+	r := readLines(t,
+		bundle(entry("urn:uuid:a", ann), entry("urn:uuid:c1", res("Condition", stamp("2021"), ofAnn, ra, onset)), entry("", order(ofAnn)), entry("urn:uuid:m1", drug("methotrexate", "2021"))),
+		bundle(entry("urn:uuid:b", bob), entry("urn:uuid:c2", res("Condition", stamp("2022"), ofBob, ra, onset)), entry("", order(ofBob)), entry("urn:uuid:m2", drug("aspirin", "2022"))))
+	same(t, r.events, raOfAnn, "ann methotrexate 2020", "bob icd10|M05.9 2020-01-02", "bob aspirin 2020")
+	r.warns(t)
+
+	r = readLines(t, ann, bob, bundle(entry("", order(ofAnn)), entry("", drug("methotrexate", "2021"))), bundle(entry("", order(ofBob))), drug("aspirin", "2022"))
+	same(t, r.events, "ann methotrexate 2020", "bob aspirin 2020")
+	r.warns(t, "in:3: took a later version with other content for 1 resource")
+
+	// One patient's resource is one, whatever URN each export gives it.
+	r = readLines(t, ann, bundle(entry("urn:uuid:1", res("Condition", stamp("2021"), ofAnn, ra))), bundle(entry("urn:uuid:2", res("Condition", stamp("2022"), ofAnn, ra, onset))))
+	same(t, r.events, raOfAnn)
+
+	_, err := tryText(everything(), bundle(entry("urn:uuid:a", res("Patient", stamp("2021"), `"birthDate":"1950"`)))+bundle(entry("urn:uuid:b", res("Patient", stamp("2022"), `"birthDate":"1990"`))))
+	fails(t, err, "an earlier patient has the same id")
+}

@@ -120,7 +120,7 @@ func (r *reader) attach(list []byte, attachment node) []byte {
 		case formOf(r.field(attachment, "contentType")) == foreign:
 			x = foreign.at(0)
 		case string(kind) == "Binary" || bytes.HasPrefix(url, []byte("urn:")):
-			x = elsewhere.at(int64(r.linkTo(r.nameOf("Binary", url))))
+			x = elsewhere.at(int64(r.linkToURL("Binary", url)))
 			r.sum = mix(r.sum, uint64(crc32.ChecksumIEEE(r.name)))
 		default:
 			x = remote.at(0)

@@ -21,6 +21,8 @@ type stream struct {
 	windowStops          stops
 	// line is that of rest, and began that of the document.
 	line, began int
+	// bundle numbers the Bundle being read from 1, and bundles counts them.
+	bundle, bundles int32
 
 	// visit takes a resource and the Bundle entry that holds it. Either may be absent.
 	visit func(resource, entry node) error
@@ -78,9 +80,13 @@ func (s *stream) item(wrapped bool, depth int) error {
 		resource, open = s.get(root, "resource"), 2
 	}
 	name, began := string(s.field(resource, "resourceType")), s.began
+	outer := s.bundle
+	s.bundles++
+	s.bundle = s.bundles
 	if err := s.array(true, depth+open); err != nil {
 		return err
 	}
+	s.bundle = outer
 	if err := s.next(wrapped, open); errors.Is(err, errEntries) {
 		return broken(`"entry" is there twice`)
 	} else if err != nil {

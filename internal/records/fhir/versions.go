@@ -32,6 +32,8 @@ const (
 	kept fate = iota
 	repeated
 	outdated
+	// replaced is an outdated resource that others share, and unlike the latest.
+	replaced
 	contradicted
 	deleted
 )
@@ -39,6 +41,7 @@ const (
 var fateTexts = [...]string{
 	repeated:     "skipped %s as a repeat of another with the same id",
 	outdated:     "skipped %s of which there is a later version",
+	replaced:     "skipped %s of which there is a later version",
 	contradicted: "skipped %s unlike another with the same id, with no meta.lastUpdated or versionId to tell which is later",
 	deleted:      "left out %s that a Bundle deletes",
 }
@@ -57,6 +60,8 @@ type claim struct {
 	// owner stands for the patient: the hash of an id, or a link. For a Patient it
 	// is the hash of the server in its fullUrl, or 0.
 	owner uint64
+	// urn is the hash of a fullUrl that is a URN, or 0.
+	urn uint32
 	stance
 }
 
@@ -71,18 +76,18 @@ const (
 	deletes
 )
 
-const claimSize = 41
+const claimSize = 45
 
 func (c *claim) append(b []byte) []byte {
 	le := binary.LittleEndian
 	b = le.AppendUint32(le.AppendUint32(le.AppendUint64(b, c.id), c.idRest), c.serial)
 	b = le.AppendUint32(le.AppendUint32(le.AppendUint64(b, c.updated), c.version), c.sum)
-	return append(le.AppendUint64(b, c.owner), byte(c.stance))
+	return append(le.AppendUint32(le.AppendUint64(b, c.owner), c.urn), byte(c.stance))
 }
 
 func readClaim(b []byte) claim {
 	le := binary.LittleEndian
-	return claim{le.Uint64(b), le.Uint32(b[8:]), le.Uint32(b[12:]), le.Uint64(b[16:]), le.Uint32(b[24:]), le.Uint32(b[28:]), le.Uint64(b[32:]), stance(b[40])}
+	return claim{le.Uint64(b), le.Uint32(b[8:]), le.Uint32(b[12:]), le.Uint64(b[16:]), le.Uint32(b[24:]), le.Uint32(b[28:]), le.Uint64(b[32:]), le.Uint32(b[40:]), stance(b[44])}
 }
 
 // identity returns the id of the resource being read, which its entry may supply.
@@ -129,11 +134,11 @@ func (r *reader) claimResource(c *claim) {
 			c.version = versionOf(r.text(n))
 		}
 	}
-	id := r.identity()
-	if len(id) == 0 {
-		id = r.fullURL()
+	full := r.fullURL()
+	if isURN(full) {
+		c.urn = uint32(maphash.Bytes(seedA, full)) | 1
 	}
-	r.claim(r.text(r.resource.resourceType), id, c)
+	r.claim(r.text(r.resource.resourceType), either(r.identity(), full), c)
 }
 
 // versionOf returns 0 for a version that is no number, and so has no order.
@@ -231,6 +236,11 @@ func (c *claim) stamped() bool { return c.updated != 0 || c.version != 0 }
 // that could be the latest, each patient keeps one, since Bundles from different
 // sources may number their resources alike.
 func (r *reader) choose(rivals []claim) {
+	for i := range rivals {
+		if c := &rivals[i]; c.stance&linked != 0 {
+			c.owner = maphash.Bytes(seedA, r.patientOf(link(c.owner)))
+		}
+	}
 	timed := !slices.ContainsFunc(rivals, func(c claim) bool { return c.stamped() && c.updated == 0 })
 	age := func(a, b claim) int {
 		if timed {
@@ -242,18 +252,19 @@ func (r *reader) choose(rivals []claim) {
 	gone := slices.ContainsFunc(rivals, func(c claim) bool { return c.stance&deletes != 0 && (!c.stamped() || age(c, latest) == 0) })
 	standing := rivals[:0]
 	for _, c := range rivals {
-		if c.stance&linked != 0 {
-			c.owner = maphash.Bytes(seedA, r.patientOf(link(c.owner)))
-		}
 		// One server gives no two versions one number.
 		twin := c.version != 0 && c.version == latest.version
 		// Nor is one server's patient a version of another's.
 		twin = twin || c.stance&exclusive != 0 && c.owner != 0 && latest.owner != 0 && c.owner != latest.owner
+		// Two URNs are two resources, unless one patient has both.
+		twin = twin || c.urn != 0 && latest.urn != 0 && c.urn != latest.urn && (c.owner != latest.owner || c.stance&exclusive != 0)
 		switch {
 		case gone:
 			r.fates[c.serial] = deleted
 		case c.stamped() && age(c, latest) < 0 && !twin:
-			r.fates[c.serial] = outdated
+			if r.fates[c.serial] = outdated; c.stance&exclusive != 0 && c.sum != latest.sum {
+				r.fates[c.serial] = replaced
+			}
 		default:
 			standing = append(standing, c)
 		}
