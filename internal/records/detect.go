@@ -104,9 +104,14 @@ func (in *Input) fhirFormat() ([]*format, error) {
 		return nil, err
 	}
 	return []*format{{
-		name: "FHIR", sign: filepath.Base(files[0]),
-		read:  func(take *intake.Intake) error { return fhir.Read(files, take, in.options.Progress) },
-		files: func() []string { return files },
+		name: "FHIR", sign: filepath.Base(files[0].Path),
+		read: func(take *intake.Intake) error { return fhir.Read(files, take, in.options.Progress) },
+		files: func() (paths []string) {
+			for _, file := range files {
+				paths = append(paths, file.Path)
+			}
+			return paths
+		},
 	}}, nil
 }
 

@@ -27,8 +27,8 @@ const (
 // Detect lists the files at path, a file or a folder with its subfolders, whose
 // content is FHIR. It lists none for other input, and never opens a pipe. Logs,
 // manifests, files of OperationOutcomes and hidden files are left out.
-func Detect(path string) (files []string, err error) {
-	d := detector{buffer: make([]byte, headSize)}
+func Detect(path string) (files []File, err error) {
+	d := detector{root: path, buffer: make([]byte, headSize)}
 	if err := d.search(path, nil); err != nil {
 		return nil, err
 	}
@@ -39,7 +39,10 @@ func Detect(path string) (files []string, err error) {
 }
 
 type detector struct {
-	files  []string
+	root string
+	// seen counts the files so far, FHIR or not.
+	seen   int
+	files  []File
 	buffer []byte
 	// unopened is the first failure inside the folder. It matters only if the
 	// folder is FHIR, for it may hide more.
@@ -53,9 +56,10 @@ func (d *detector) search(path string, above []fs.FileInfo) error {
 	case err != nil:
 		return err
 	case info.Mode().IsRegular():
+		d.seen++
 		found, err := d.sniff(path)
 		if found {
-			d.files = append(d.files, path)
+			d.files = append(d.files, File{Path: path, Label: label(d.root, path, d.seen)})
 		}
 		return err
 	case !info.IsDir() || slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):

@@ -31,19 +31,19 @@ const (
 // Read sends the records in files, as [Detect] lists them, to the intake.
 // progress may be nil. Each call tells it how many more bytes of the files, as
 // they lie on disk, have been read.
-func Read(files []string, in *intake.Intake, progress func(bytes int64)) error {
+func Read(files []File, in *intake.Intake, progress func(bytes int64)) error {
 	return readFiles(files, in, progress, held)
 }
 
-func readFiles(files []string, in *intake.Intake, progress func(bytes int64), limit int) error {
+func readFiles(files []File, in *intake.Intake, progress func(bytes int64), limit int) error {
 	r, err := newReader(in, claimBins, limit)
 	if err != nil {
 		return err
 	}
 	defer r.close()
 	r.buffer = make([]byte, bufferSize)
-	for _, path := range files {
-		if err := r.readFile(path, progress); err != nil {
+	for _, file := range files {
+		if err := r.readFile(file, progress); err != nil {
 			return err
 		}
 	}
@@ -58,7 +58,7 @@ func ReadBundle(name string, data []byte, in *intake.Intake) error {
 		return err
 	}
 	r.hold(data)
-	if err := r.read(name); err != nil {
+	if err := r.read(File{Path: name, Label: name}); err != nil {
 		return err
 	}
 	return r.replay()
@@ -75,7 +75,7 @@ type reader struct {
 
 	// Lines are numbered on from one file to the next. starts holds the number of
 	// each file's first.
-	names  []string
+	files  []File
 	starts []int
 
 	// resource is the one being read, and fault the first thing wrong with it.
@@ -111,7 +111,7 @@ func newReader(in *intake.Intake, bins, limit int) (*reader, error) {
 		r.wanted[kind] = in.WantsEvents() && in.Wants(codes.Kind(kind))
 	}
 	r.visit, r.other = r.take, r.leave
-	return r, in.From(r.place)
+	return r, in.FromPrivate(r.place, r.labelledPlace)
 }
 
 func (r *reader) close() {
@@ -122,8 +122,8 @@ func (r *reader) close() {
 	r.texts.close()
 }
 
-func (r *reader) readFile(path string, progress func(int64)) error {
-	f, err := os.Open(path)
+func (r *reader) readFile(file File, progress func(int64)) error {
+	f, err := os.Open(file.Path)
 	if err != nil {
 		return err
 	}
@@ -133,23 +133,35 @@ func (r *reader) readFile(path string, progress func(int64)) error {
 		source = &metered{f, progress}
 	}
 	if r.source, err = decode(source); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %w", file.Path, err)
 	}
-	return r.read(path)
+	return r.read(file)
 }
 
-func (r *reader) read(name string) error {
+func (r *reader) read(file File) error {
 	r.line++
-	r.names, r.starts = append(r.names, name), append(r.starts, r.line)
+	r.files, r.starts = append(r.files, file), append(r.starts, r.line)
 	if err := r.walk(); err != nil {
 		return fmt.Errorf("%s: %w", r.place(r.line), err)
 	}
 	return nil
 }
 
-func (r *reader) place(line int) string {
+func (r *reader) locate(line int) (File, int) {
 	after, _ := slices.BinarySearch(r.starts, line+1)
-	return fmt.Sprintf("%s:%d", r.names[after-1], line-r.starts[after-1]+1)
+	return r.files[after-1], line - r.starts[after-1] + 1
+}
+
+// place is for errors.
+func (r *reader) place(line int) string {
+	file, line := r.locate(line)
+	return fmt.Sprintf("%s:%d", file.Path, line)
+}
+
+// labelledPlace is for warnings.
+func (r *reader) labelledPlace(line int) string {
+	file, line := r.locate(line)
+	return fmt.Sprintf("%s:%d", file.Label, line)
 }
 
 type metered struct {

@@ -113,7 +113,7 @@ func TestSpillingChangesNothing(t *testing.T) {
 	slices.Sort(want)
 	rand.New(rand.NewPCG(1, 2)).Shuffle(len(lines), func(i, j int) { lines[i], lines[j] = lines[j], lines[i] })
 	text := zipped(strings.Join(lines, "\n"))
-	files := []string{filepath.Join(folder(t, map[string]string{"a": text}), "a")}
+	files := []File{{Path: filepath.Join(folder(t, map[string]string{"a": text}), "a")}}
 	for _, limit := range []int{4096, held} {
 		var total int64
 		r, err := record(everything(), func(in *intake.Intake) error { return readFiles(files, in, func(n int64) { total += n }, limit) })
@@ -164,4 +164,23 @@ func TestADamagedBundleIsNotPassedOver(t *testing.T) {
 	if files, err := Detect(folder(t, map[string]string{"1.ndjson": ann, "1.ndjson.md5": "d41d8cd9  1.ndjson\n"})); len(files) != 1 || err != nil {
 		t.Errorf("got %q and %v beside a checksum", files, err)
 	}
+}
+
+func TestWarningsNameNoPatientsFile(t *testing.T) {
+	for name, kept := range map[string]bool{
+		"Condition.000.ndjson": true, "1.Claim.ndjson": true, "bundle.json": true,
+		"Ann12_Smith34_5f2c.json": false, "Patient-17.json": false, "Condition_4711.ndjson": false, "Smith/Condition.ndjson": false,
+	} {
+		dir := folder(t, map[string]string{"0.txt": "x", name: ann + "\n" + res("Claim") + at("Patient/bob")})
+		want := dir + " file 2"
+		if kept {
+			want = filepath.Join(dir, name)
+		}
+		readPath(t, everything(), dir).warns(t, want+":2: did not read", want+":2: skipped 1 event")
+	}
+	dir := folder(t, map[string]string{"Smith.json": ann + res("Claim"), "Twin.json": res("Patient", `"id":"ann"`, `"gender":"male"`)})
+	readPath(t, everything(), filepath.Join(dir, "Smith.json")).warns(t, "input:1: did not read")
+	files, _ := Detect(dir)
+	_, err := record(everything(), func(in *intake.Intake) error { return Read(files, in, nil) })
+	fails(t, err, "Twin.json:1: an earlier patient")
 }

@@ -66,7 +66,7 @@ func TestHL7Examples(t *testing.T) {
 		}
 		contained++
 		r, err := record(everything(), func(in *intake.Intake) error {
-			return Read([]string{filepath.Join(dir, "Patient-pat1.json"), file}, in, nil)
+			return Read([]File{{Path: filepath.Join(dir, "Patient-pat1.json")}, {Path: file}}, in, nil)
 		})
 		if err != nil || parsed.Status != "entered-in-error" && (len(r.events) != 1 || len(r.concepts[0].Codings) == 0) {
 			t.Errorf("%s gives %q and %v", file, r.events, err)

@@ -113,6 +113,6 @@ func (r *reader) reportUnread() {
 		parts, total = append(parts, fmt.Sprintf("%d %s", *r.types[name], name)), total+*r.types[name]
 	}
 	if total > 0 {
-		r.in.Account.Say("%s: did not read %s that the model has no use for: %s", r.place(r.firstLine), intake.Plural(total, "resource"), strings.Join(parts, ", "))
+		r.in.Account.Say("%s: did not read %s that the model has no use for: %s", r.labelledPlace(r.firstLine), intake.Plural(total, "resource"), strings.Join(parts, ", "))
 	}
 }

@@ -121,7 +121,7 @@ func FuzzRead(f *testing.F) {
 			r, _ := newReader(in, 2, held)
 			defer r.close()
 			r.source, r.buffer = strings.NewReader(text), make([]byte, 1+int(size))
-			if err := r.read("in"); err != nil {
+			if err := r.read(File{Path: "in", Label: "in"}); err != nil {
 				return err
 			}
 			return r.replay()

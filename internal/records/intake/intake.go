@@ -20,9 +20,10 @@ type Intake struct {
 	// Names and Notes tell whether the model needs medications' names, and notes.
 	Names, Notes bool
 
-	ctx   context.Context
-	sink  Sink
-	place func(line int) string
+	ctx  context.Context
+	sink Sink
+	// place writes a line for an error, and public for the account.
+	place, public func(line int) string
 
 	patients, visits *index
 	// origins holds the checksum of each patient, and visitSums of each visit.
@@ -64,14 +65,17 @@ const (
 
 // From says how to write the line numbers of the calls that follow, such as
 // FILE:LINE. It must come before the first record.
-func (in *Intake) From(place func(line int) string) error {
+func (in *Intake) From(place func(line int) string) error { return in.FromPrivate(place, place) }
+
+// FromPrivate is From for places that may name a patient. The account uses public.
+func (in *Intake) FromPrivate(place, public func(line int) string) error {
 	err := in.Flush()
-	in.place = place
+	in.place, in.public = place, public
 	return err
 }
 
 // Count adds a record on a line of the current file to a tally.
-func (in *Intake) Count(t *Tally, line int) { t.Add(in.place, line) }
+func (in *Intake) Count(t *Tally, line int) { t.Add(in.public, line) }
 
 // Patient adds a patient. sum is a checksum of all that the source says of the
 // patient: a repeated id is skipped if its sum is the same, and is an error if not.
