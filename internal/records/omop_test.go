@@ -145,3 +145,19 @@ func TestOMOPErrors(t *testing.T) {
 		"note.csv:2: the note's date is not a date":                                                       with("note.csv", "person_id,note_date,note_text\n1,SECRET,x\n"),
 	})
 }
+
+func TestOMOPCountsARepeatedRowOnce(t *testing.T) {
+	for _, id := range []string{"7", "-5779522865065417426", "4000000000"} {
+		// The same id with another concept or another patient is another row, and so is one with no id.
+		rows := func(text string) string {
+			return "condition_occurrence_id," + conditions + strings.ReplaceAll(text, "@", id)
+		}
+		r := record(t, records.Needs{Systems: []string{"omop"}}, "person.csv", "person_id\n1\n2\n", "death.csv", "person_id\n", "concept.csv", vocabulary,
+			"condition_occurrence_1.csv", rows("@,1,1,2020,,\n@,1,8,2020,,\n,1,1,2020,,\n9,1,1,2020,,\n"),
+			"condition_occurrence_2.csv", rows("@,1,8,2020,,\n@,1,1,2020,,\n@,2,1,2020,,\n,1,1,2020,,\n"))
+		if len(r.events) != 6 {
+			t.Errorf("id %s: got %q, want 6 events", id, r.lines)
+		}
+		warns(t, r.account, "condition_occurrence_2.csv:2: skipped 2 rows with the id and the values")
+	}
+}

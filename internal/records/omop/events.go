@@ -47,7 +47,7 @@ func (r *reader) neededDomains() (needed []*domain) {
 
 func (d *domain) columns() []string {
 	return []string{
-		"person_id", d.stem + "_concept_id", d.stem + "_source_concept_id", d.stem + "_source_value", d.start + "_date", d.start + "_datetime",
+		d.table + "_id", "person_id", d.stem + "_concept_id", d.stem + "_source_concept_id", d.stem + "_source_value", d.start + "_date", d.start + "_datetime",
 		d.stem + "_time", "visit_occurrence_id", "drug_exposure_end_date", "drug_exposure_end_datetime", "days_supply",
 		"value_as_number", "value_as_concept_id", "value_as_string", "value_source_value", "operator_concept_id", "unit_concept_id", "unit_source_value",
 	}
@@ -59,7 +59,8 @@ type eventTable struct {
 	*domain
 	concepts                              map[int64]concept
 	splits                                *splits
-	visit, number                         int
+	repeats                               *repeats
+	rowID, visit, number                  int
 	person, standard, source, sourceValue int
 	begins, ends                          moment
 	clock, supply                         int
@@ -90,7 +91,7 @@ type description struct {
 func (r *reader) events(d *domain, source *rows) error {
 	c := source.columns
 	t := &eventTable{
-		rows: source, domain: d, concepts: r.concepts, splits: &r.splits,
+		rows: source, domain: d, concepts: r.concepts, splits: &r.splits, repeats: r.repeats[d], rowID: c[d.table+"_id"],
 		person: c["person_id"], standard: c[d.stem+"_concept_id"], source: c[d.stem+"_source_concept_id"], sourceValue: c[d.stem+"_source_value"],
 		begins: source.moment(d.start), ends: source.moment("drug_exposure_end"), clock: c[d.stem+"_time"], supply: c["days_supply"],
 		visit: c["visit_occurrence_id"], number: c["value_as_number"], value: -1, operator: c["operator_concept_id"], unit: -1, unitValue: -1,
@@ -126,6 +127,10 @@ func (t *eventTable) read() error {
 	e := intake.Event{Concept: d.number}
 	if d.use.Skip {
 		return cmp.Or(t.in.Event(nil, e, 0), t.cancelled())
+	}
+	if t.repeatsRow() {
+		t.count("row", "skipped %s with the id and the values of an earlier one")
+		return t.cancelled()
 	}
 	for _, doubt := range d.doubts {
 		t.in.Count(doubt, t.Line())

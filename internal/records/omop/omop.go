@@ -25,11 +25,12 @@ type reader struct {
 	in       *intake.Intake
 	concepts map[int64]concept
 	splits   splits
+	repeats  map[*domain]*repeats
 }
 
 // Read gives an intake what it needs of the tables at a path.
 func Read(path string, tables *table.Folder, o table.Options, in *intake.Intake) error {
-	r := &reader{path: path, tables: tables, options: o, in: in, splits: splits{sources: map[int64]bool{}, counts: map[uint64]int32{}}}
+	r := &reader{path: path, tables: tables, options: o, in: in, repeats: map[*domain]*repeats{}, splits: splits{sources: map[int64]bool{}, counts: map[uint64]int32{}}}
 	needed := r.neededDomains()
 	if err := r.loadConcepts(needed); err != nil {
 		return err
@@ -46,6 +47,7 @@ func Read(path string, tables *table.Folder, o table.Options, in *intake.Intake)
 		if err := r.each(d.table, d.columns(), func(t *rows) error { return r.events(d, t) }); err != nil {
 			return err
 		}
+		delete(r.repeats, d)
 	}
 	if in.Notes {
 		return r.notes()
@@ -78,6 +80,8 @@ type rows struct {
 	*table.Reader
 	in      *intake.Intake
 	columns map[string]int
+	// all holds the same positions, in the order in which they were asked for.
+	all []int
 }
 
 // each opens every file of a table, finds these columns in it, and calls read.
@@ -114,7 +118,7 @@ func (r *reader) file(source table.Source, o table.Options, columns []string, ac
 	if err != nil {
 		return err
 	}
-	t := &rows{Reader: file, in: r.in, columns: map[string]int{}}
+	t := &rows{Reader: file, in: r.in, columns: map[string]int{}, all: positions}
 	for i, name := range columns {
 		t.columns[name] = positions[i]
 	}

@@ -47,16 +47,19 @@ func (s *idSet) has(id int64) bool {
 func (r *reader) loadConcepts(needed []*domain) error {
 	s := survey{keep: &idSet{ids: map[int64]struct{}{}}, pairs: map[[2]int64]struct{}{}}
 	for _, d := range needed {
-		columns := []string{d.stem + "_source_concept_id", d.stem + "_concept_id", "unit_concept_id"}
-		if err := r.preview(d.table, r.options, columns, func(t *rows) error { return s.gather(t, columns) }); err != nil {
+		columns := []string{d.stem + "_source_concept_id", d.stem + "_concept_id", "unit_concept_id", d.table + "_id"}
+		ids := newRepeats()
+		if err := r.preview(d.table, r.options, columns, func(t *rows) error { return s.gather(t, ids) }); err != nil {
 			return err
 		}
+		ids.settle()
+		r.repeats[d] = ids
 	}
 	r.splits.find(s.pairs)
 	if fields := r.in.Needs.Fields; slices.Contains(fields, race) || slices.Contains(fields, ethnicity) {
-		columns, o := []string{"race_concept_id", "ethnicity_concept_id", ""}, r.options
+		columns, o := []string{"race_concept_id", "ethnicity_concept_id", "", ""}, r.options
 		o.Progress = nil
-		if err := r.preview("person", o, columns, func(t *rows) error { return s.gather(t, columns) }); err != nil {
+		if err := r.preview("person", o, columns, func(t *rows) error { return s.gather(t, nil) }); err != nil {
 			return err
 		}
 	}
@@ -91,9 +94,10 @@ type survey struct {
 }
 
 // gather takes the ids in three columns, of which the first two are a pair. One
-// that is malformed is reported when the table is read again.
-func (s survey) gather(t *rows, columns []string) (err error) {
-	source, standard, third := t.columns[columns[0]], t.columns[columns[1]], t.columns[columns[2]]
+// that is malformed is reported when the table is read again. A fourth column, if it
+// is there, gives ids the row's own id.
+func (s survey) gather(t *rows, ids *repeats) (err error) {
+	source, standard, third, own := t.all[0], t.all[1], t.all[2], t.all[3]
 	for err == nil && t.Next() {
 		var pair [2]int64
 		pair[0], _ = parseWhole(t.Cell(source))
@@ -105,6 +109,9 @@ func (s survey) gather(t *rows, columns []string) (err error) {
 		}
 		id, _ := parseWhole(t.Cell(third))
 		s.keep.add(id)
+		if own >= 0 {
+			ids.note(t.Cell(own))
+		}
 		err = t.cancelled()
 	}
 	return err
