@@ -103,15 +103,16 @@ func (in *Input) fhirFormat() ([]*format, error) {
 	if err != nil || len(files) == 0 {
 		return nil, err
 	}
+	var paths []string
+	for _, file := range files {
+		if file.Unread == "" {
+			paths = append(paths, file.Path)
+		}
+	}
 	return []*format{{
-		name: "FHIR", sign: filepath.Base(files[0].Path),
-		read: func(take *intake.Intake) error { return fhir.Read(files, take, in.options.Progress) },
-		files: func() (paths []string) {
-			for _, file := range files {
-				paths = append(paths, file.Path)
-			}
-			return paths
-		},
+		name: "FHIR", sign: filepath.Base(paths[0]),
+		read:  func(take *intake.Intake) error { return fhir.Read(files, take, in.options.Progress) },
+		files: func() []string { return paths },
 	}}, nil
 }
 
@@ -146,7 +147,11 @@ func (in *Input) tableFormats(tables *table.Folder) (found []*format, _ error) {
 		f := in.plainFormat("plain tables", "the table patients", plain.Folder{Path: in.path, Tables: tables})
 		read := f.read
 		f.read = func(take *intake.Intake) error {
-			in.sayStrays(names, take.Account)
+			var known []string
+			for _, section := range plain.Sections {
+				known = append(known, section.String())
+			}
+			in.sayStrays(names, known, nil, take.Account)
 			return read(take)
 		}
 		found = append(found, f)
@@ -154,7 +159,10 @@ func (in *Input) tableFormats(tables *table.Folder) (found []*format, _ error) {
 	if slices.Contains(names, "person") {
 		found = append(found, &format{
 			name: "OMOP", sign: "the table person",
-			read:  func(take *intake.Intake) error { return omop.Read(in.path, tables, in.options.Options, take) },
+			read: func(take *intake.Intake) error {
+				in.sayStrays(names, omop.Tables(), omop.Namesakes, take.Account)
+				return omop.Read(in.path, tables, in.options.Options, take)
+			},
 			files: func() []string { return omop.Files(tables) },
 		})
 	}
@@ -179,13 +187,15 @@ func (in *Input) plainFormat(name, sign string, layout plain.Layout) *format {
 }
 
 // sayStrays reports the tables, such as events_labs, that look like a part of a
-// plain table and are not read as one.
-func (in *Input) sayStrays(names []string, account *Account) {
-	for _, section := range plain.Sections {
-		stem := strings.TrimSuffix(section.String(), "s")
-		strays := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == section.String() || !strings.HasPrefix(name, stem) })
+// known table and are not read as one. Namesakes are tables in their own right.
+func (in *Input) sayStrays(names, known, namesakes []string, account *Account) {
+	for _, whole := range known {
+		stem := strings.TrimSuffix(whole, "s")
+		strays := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+			return name == whole || !strings.HasPrefix(name, stem) || slices.Contains(namesakes, name)
+		})
 		if len(strays) > 0 {
-			account.Say("%s: did not read %s: name the parts of a table %s_1, %s_2 and so on", in.path, table.List(strays), section, section)
+			account.Say("%s: did not read %s: name the parts of a table %s_1, %s_2 and so on", in.path, table.List(strays), whole, whole)
 		}
 	}
 }

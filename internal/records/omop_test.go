@@ -161,3 +161,9 @@ func TestOMOPCountsARepeatedRowOnce(t *testing.T) {
 		warns(t, r.account, "condition_occurrence_2.csv:2: skipped 2 rows with the id and the values")
 	}
 }
+
+func TestOMOPReportsStrayFiles(t *testing.T) {
+	const one = "person_id\n1\n"
+	r := record(t, records.Needs{}, "person.csv", one, "death.csv", "person_id\n", "person (2).csv", one, "condition_occurrence_old.csv", one, "observation_period.csv", one)
+	warns(t, r.account, `.: did not read "person (2)"`, `.: did not read "condition_occurrence_old"`)
+}

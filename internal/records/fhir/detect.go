@@ -26,13 +26,16 @@ const (
 
 // Detect lists the files at path, a file or a folder with its subfolders, whose
 // content is FHIR. It lists none for other input, and never opens a pipe. Logs,
-// manifests, files of OperationOutcomes and hidden files are left out.
+// manifests, files of OperationOutcomes and hidden files are left out. Archives
+// and empty JSON files are listed as unread.
 func Detect(path string) (files []File, err error) {
 	d := detector{root: path, buffer: make([]byte, headSize)}
 	if err := d.search(path, nil); err != nil {
 		return nil, err
 	}
-	if len(d.files) > 0 && d.unopened != nil {
+	if !slices.ContainsFunc(d.files, func(f File) bool { return f.Unread == "" }) {
+		return nil, nil
+	} else if d.unopened != nil {
 		return nil, d.unopened
 	}
 	return d.files, nil
@@ -60,6 +63,8 @@ func (d *detector) search(path string, above []fs.FileInfo) error {
 		found, err := d.sniff(path)
 		if found {
 			d.files = append(d.files, File{Path: path, Label: label(d.root, path, d.seen)})
+		} else if why := whyUnread(info); why != "" {
+			d.files = append(d.files, File{Path: path, Label: label(d.root, path, d.seen), Unread: why})
 		}
 		return err
 	case !info.IsDir() || slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
@@ -77,6 +82,20 @@ func (d *detector) search(path string, above []fs.FileInfo) error {
 		}
 	}
 	return err
+}
+
+// whyUnread is empty unless a file that is not FHIR may stand for lost records. A
+// bulk export writes an empty NDJSON file for a type with no resources.
+func whyUnread(file fs.FileInfo) string {
+	switch filepath.Ext(strings.TrimSuffix(strings.ToLower(file.Name()), ".gz")) {
+	case ".zip", ".7z", ".rar", ".tar", ".tgz", ".bz2", ".xz", ".zst":
+		return "did not read %s in an archive format: unpack any that holds records"
+	case ".json":
+		if file.Size() == 0 {
+			return "found nothing in %s of JSON: export again any that should hold records"
+		}
+	}
+	return ""
 }
 
 var errSettled = errors.New("settled")

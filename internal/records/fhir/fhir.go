@@ -43,7 +43,9 @@ func readFiles(files []File, in *intake.Intake, progress func(bytes int64), limi
 	defer r.close()
 	r.buffer = make([]byte, bufferSize)
 	for _, file := range files {
-		if err := r.readFile(file, progress); err != nil {
+		if file.Unread != "" {
+			in.Account.Tally("file", file.Unread).Add(func(int) string { return file.Label }, 0)
+		} else if err := r.readFile(file, progress); err != nil {
 			return err
 		}
 	}

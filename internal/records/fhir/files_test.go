@@ -184,3 +184,12 @@ func TestWarningsNameNoPatientsFile(t *testing.T) {
 	_, err := record(everything(), func(in *intake.Intake) error { return Read(files, in, nil) })
 	fails(t, err, "Twin.json:1: an earlier patient")
 }
+
+func TestArchivesAndEmptyFilesAreReported(t *testing.T) {
+	files := map[string]string{"a.zip": "PK\x03\x04", "b.json": "", "c.tar.gz": zipped("x")}
+	if found, err := Detect(folder(t, files)); found != nil || err != nil {
+		t.Errorf("got %q and %v where nothing is FHIR", found, err)
+	}
+	files["d.json"] = ann
+	readPath(t, everything(), folder(t, files)).warns(t, "file 1: did not read 2 files in an archive format", "file 2: found nothing in 1 file")
+}

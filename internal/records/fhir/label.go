@@ -14,6 +14,8 @@ type File struct {
 	// Label is what warnings call it. Exports often name a file or a subfolder
 	// after its patient, and the account must hold no identifier.
 	Label string
+	// Unread, if set, is the warning for a file that may hold records and is not read.
+	Unread string
 }
 
 // bulkName fits the names that cannot be a patient's: a resource type, which in

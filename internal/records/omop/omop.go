@@ -55,11 +55,23 @@ func Read(path string, tables *table.Folder, o table.Options, in *intake.Intake)
 	return nil
 }
 
-// Files lists the files that Read may go through, once for each time.
-func Files(tables *table.Folder) (files []string) {
+// Tables lists the tables that Read may go through.
+func Tables() []string {
 	names := []string{"concept", "person", "death", "visit_occurrence", "note"}
 	for _, d := range domains {
-		names = append(names, d.table, d.table)
+		names = append(names, d.table)
+	}
+	return names
+}
+
+// Namesakes are the model's other tables whose names begin like one of [Tables].
+var Namesakes = []string{"concept_ancestor", "concept_class", "concept_cpt4", "concept_relationship", "concept_synonym", "note_nlp", "observation_period"}
+
+// Files lists the files that Read may go through, once for each time.
+func Files(tables *table.Folder) (files []string) {
+	names := Tables()
+	for _, d := range domains {
+		names = append(names, d.table)
 	}
 	for _, name := range names {
 		sources, _ := tables.Find(name)
