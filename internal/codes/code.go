@@ -32,9 +32,17 @@ type Code struct {
 }
 
 // Parse reads a code as a record gives it, building its key in buf. The code
-// may carry its system, as ICD10:M05.9 does; no system is ever guessed.
+// may carry its system, as ICD10:M05.9 does; no system is ever guessed. Of a pair
+// such as M05.9† G63.6* it reads the first.
 func Parse(buf []byte, system, code string) Code {
-	c := Code{System: ParseSystem(system)}
+	c, _ := ParsePair(buf, system, code)
+	return c
+}
+
+// ParsePair is Parse that also returns the text of any further ICD-10 codes, which
+// are in the system of the first.
+func ParsePair(buf []byte, system, code string) (c Code, further string) {
+	c = Code{System: ParseSystem(system)}
 	code = strings.TrimSpace(code)
 	if name, rest, ok := strings.Cut(code, ":"); ok && (c.System == "" || c.System.BuiltIn()) {
 		switch named := ParseSystem(name); {
@@ -45,6 +53,9 @@ func Parse(buf []byte, system, code string) Code {
 			code = strings.TrimSpace(rest)
 		}
 	}
+	if c.System.isICD10() {
+		code, further = cutPair(code)
+	}
 	switch {
 	case code == "":
 		c.Status = NoCode
@@ -53,7 +64,18 @@ func Parse(buf []byte, system, code string) Code {
 	default:
 		c.Key, c.Status = key(buf[:0], c.System, code, false)
 	}
-	return c
+	return c, further
+}
+
+// cutPair cuts before a second ICD-10 code: a space, a letter and two digits. The
+// text before it must be more than a category, since S72 X01 may be one code.
+func cutPair(code string) (first, further string) {
+	for i := 4; i+3 < len(code); i++ {
+		if code[i] == ' ' && isLetter(code[i+1]) && allDigits(code[i+2:i+4]) {
+			return code[:i], code[i+1:]
+		}
+	}
+	return code, ""
 }
 
 // key builds the key of a code, or with stem that of its first characters.

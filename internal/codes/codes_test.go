@@ -18,7 +18,8 @@ func TestSystemSpellings(t *testing.T) {
 		codes.ICD10:             {"ICD-10", "icd_10"},
 		codes.ICD10CM:           {"ICD10CM", "https://hl7.org/fhir/sid/icd-10-cm/"},
 		codes.ICD10WHO:          {"ICD-10-WHO", "http://hl7.org/fhir/sid/icd-10"},
-		codes.ICD10GM:           {"ICD-10-GM", "http://fhir.de/CodeSystem/bfarm/icd-10-gm"},
+		codes.ICD10GM:           {"ICD-10-GM", "http://fhir.de/CodeSystem/bfarm/icd-10-gm", "urn:oid:1.2.276.0.76.5.409"},
+		codes.OPS:               {"1.2.276.0.76.5.410"},
 		codes.SNOMED:            {"SNOMED CT", "SNOMEDCT_US", "http://snomed.info/sct"},
 		codes.RxNorm:            {"RxNorm", "urn:oid:2.16.840.1.113883.6.88"},
 		codes.CPT:               {"CPT4", "CPT-4"},
@@ -123,11 +124,11 @@ func TestEditionsOfICD10(t *testing.T) {
 
 func TestStatus(t *testing.T) {
 	for want, list := range map[codes.Status][]string{
-		codes.Valid:     {"|ICD10:M05.9", "|icd9:714.0", "icd10cm|M05.A"},
+		codes.Valid:     {"|ICD10:M05.9", "|icd9:714.0", "icd10cm|M05.A", "icd10|E11.3+ H36.0*"},
 		codes.RuledOut:  {"icd10|M05.9 A", "icd10|M05.9 V", "icd10|M05.9 R V", "icd10|M05.9V", "icd10gm|M05.9A", "icd10gm|m05.9 vl", "icd10|M05 A"},
 		codes.NoSystem:  {"|V09", "|E870", "|M05.9"},
 		codes.NoCode:    {"icd10|", "| "},
-		codes.Malformed: {"icd9|M05.9", "icd9|E11.9", "icd9|?", "icd9|7140.1", "icd10|714.0", "icd10|E870.1", "icd10|M0", "icd10|ICD9:714.0", "icd10|M05.9 Q", "icd10|E11.3+ H36.0*", "snomed|1.23E+15", "rxnorm|aspirin"},
+		codes.Malformed: {"icd9|M05.9", "icd9|E11.9", "icd9|?", "icd9|7140.1", "icd10|714.0", "icd10|E870.1", "icd10|M0", "icd10|ICD9:714.0", "icd10|M05.9 Q", "snomed|1.23E+15", "rxnorm|aspirin"},
 	} {
 		for _, c := range list {
 			system, text, _ := strings.Cut(c, "|")

@@ -76,12 +76,14 @@ var builtIn = map[System]rules{
 	ICD10WHO: {Diagnoses, true, "M05.9", "http://hl7.org/fhir/sid/icd-10 2.16.840.1.113883.6.3"},
 	ICD10CM:  {Diagnoses, true, "M05.9", "http://hl7.org/fhir/sid/icd-10-cm 2.16.840.1.113883.6.90"},
 	ICD10GM: {Diagnoses, true, "M05.9", "http://fhir.de/CodeSystem/bfarm/icd-10-gm http://fhir.de/CodeSystem/dimdi/icd-10-gm " +
-		"http://hl7.org/fhir/sid/icd-10-de"},
+		"http://hl7.org/fhir/sid/icd-10-de 1.2.276.0.76.5.311 1.2.276.0.76.5.318 1.2.276.0.76.5.384 1.2.276.0.76.5.409 " +
+		"1.2.276.0.76.5.417 1.2.276.0.76.5.424 1.2.276.0.76.5.477"},
 	ICD10PCS: {Procedures, true, "0SRC0J9", "http://www.cms.gov/Medicare/Coding/ICD10 http://hl7.org/fhir/sid/icd-10-pcs 2.16.840.1.113883.6.4"},
-	OPS:      {Procedures, true, "5-820.00", "http://fhir.de/CodeSystem/bfarm/ops http://fhir.de/CodeSystem/dimdi/ops"},
-	CPT:      {Procedures, false, "99213", "cpt4 http://www.ama-assn.org/go/cpt 2.16.840.1.113883.6.12"},
-	SNOMED:   {Diagnoses, false, "69896004", "snomedct snomedctus sct http://snomed.info/sct 2.16.840.1.113883.6.96"},
-	RxNorm:   {Medications, false, "1191", "rxcui http://www.nlm.nih.gov/research/umls/rxnorm 2.16.840.1.113883.6.88"},
+	OPS: {Procedures, true, "5-820.00", "http://fhir.de/CodeSystem/bfarm/ops http://fhir.de/CodeSystem/dimdi/ops " +
+		"1.2.276.0.76.5.303 1.2.276.0.76.5.410 1.2.276.0.76.5.472 1.2.276.0.76.5.478"},
+	CPT:    {Procedures, false, "99213", "cpt4 http://www.ama-assn.org/go/cpt 2.16.840.1.113883.6.12"},
+	SNOMED: {Diagnoses, false, "69896004", "snomedct snomedctus sct http://snomed.info/sct 2.16.840.1.113883.6.96"},
+	RxNorm: {Medications, false, "1191", "rxcui http://www.nlm.nih.gov/research/umls/rxnorm 2.16.840.1.113883.6.88"},
 	ATC: {Medications, true, "L04AX03", "whoatc http://www.whocc.no/atc http://fhir.de/CodeSystem/bfarm/atc " +
 		"http://fhir.de/CodeSystem/dimdi/atc 2.16.840.1.113883.6.73"},
 	NDC:   {Medications, false, "0002-1433-80", "http://hl7.org/fhir/sid/ndc 2.16.840.1.113883.6.69"},

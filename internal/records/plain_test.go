@@ -155,3 +155,14 @@ func TestATableThatLooksLikeAPartIsReported(t *testing.T) {
 		t.Errorf("got %q", w)
 	}
 }
+
+func TestADaggerAndAsteriskPairIsOneEventWithBothCodes(t *testing.T) {
+	r := record(t, records.Needs{Systems: []string{"icd10"}}, "patients.csv", "id\na\n",
+		"events.csv", "patient_id,system,code,date\na,icd10gm,M05.9† G63.6*,2020\na,,ICD10:M05.9+ G G63.6* G,2020\na,icd10,A17† G01*,2020\n")
+	dagger, _ := r.count(t, "icd10", "M05.9")
+	asterisk, _ := r.count(t, "icd10", "G63.6")
+	if short, _ := r.count(t, "icd10", "G01"); dagger != 2 || asterisk != 2 || short != 1 || len(r.events) != 3 {
+		t.Errorf("got %d, %d and %d of %d events", dagger, asterisk, short, len(r.events))
+	}
+	warns(t, r.account)
+}

@@ -115,11 +115,15 @@ func AppendKey(key []byte, texts ...string) []byte {
 func (c *Concept) Parse(parsed []codes.Code) (_ []codes.Code, medication bool) {
 	coded, other := false, false
 	for _, coding := range c.Codings {
-		code := codes.Parse(nil, coding.System, coding.Code)
+		code, further := codes.ParsePair(nil, coding.System, coding.Code)
 		medication = medication || code.System.Kind() == codes.Medications
 		other = other || code.System.Kind() != codes.Medications && !code.System.General()
 		if code.Status != codes.NoCode || c.Name == "" {
 			parsed, coded = append(parsed, code), true
+		}
+		for n := 1; further != "" && n < MaxCodings; n++ {
+			code, further = codes.ParsePair(nil, string(code.System), further)
+			parsed = append(parsed, code)
 		}
 	}
 	// A drug that is billed by a procedure's code is still a drug.
