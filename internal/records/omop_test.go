@@ -167,3 +167,12 @@ func TestOMOPReportsStrayFiles(t *testing.T) {
 	r := record(t, records.Needs{}, "person.csv", one, "death.csv", "person_id\n", "person (2).csv", one, "condition_occurrence_old.csv", one, "observation_period.csv", one)
 	warns(t, r.account, `.: did not read "person (2)"`, `.: did not read "condition_occurrence_old"`)
 }
+
+func TestOMOPTakesAnEmptyFileForAnEmptyTable(t *testing.T) {
+	needs := records.Needs{Systems: []string{"icd10"}}
+	r := record(t, needs, "person.csv", "person_id\n1\n", "death.csv", "", "observation.csv", "", "concept.csv", vocabulary,
+		"condition_occurrence.csv", conditions+"1,0,2020,,2\n")
+	r.has(t, "1", "1 [{icd10cm M05.9}] 2020")
+	warns(t, r.account, "death.csv is empty", "observation.csv is empty")
+	fails(t, needs, map[string][]string{"person.csv is empty": {"person.csv", ""}})
+}

@@ -69,6 +69,15 @@ func Text(cell []byte) []byte {
 	return cell
 }
 
+// Ancient is the warning for a date that [IsAncient].
+const Ancient = "took %s before the year 1000 as unknown"
+
+// IsAncient reports whether a date is one of the placeholders and slips that
+// databases hold, such as 0001-01-01.
+func IsAncient(date []byte) bool {
+	return len(date) >= 10 && date[0] == '0' && date[4] == '-' && date[7] == '-'
+}
+
 // ErrPartial is the cause of a fault in an as-of date.
 var ErrPartial = errors.New("is not a whole day: write it as YYYY-MM-DD")
 

@@ -300,3 +300,11 @@ func TestAResultWrittenAsText(t *testing.T) {
 	same(t, r.events, crp+" = 3.2", crp+" = 5", crp, crp)
 	r.warns(t, "took the bound as the value of 1 result", "took no value from 2 results")
 }
+
+func TestAPlaceholderDateIsUnknown(t *testing.T) {
+	r := readLines(t, ann, res("Condition", ofAnn, ra, `"onsetDateTime":"0001-01-01T00:00:00Z"`, `"recordedDate":"2020-01-02"`))
+	same(t, r.events, raOfAnn)
+	r.warns(t, "in:2: took 1 date before the year 1000 as unknown")
+	_, err := tryText(everything(), res("Patient", `"id":"ann"`, `"deceasedDateTime":"0001-01-01T00:00:00Z"`))
+	fails(t, err, "Patient.deceasedDateTime is not a date")
+}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/accrual/accrual/internal/dates"
+	"github.com/accrual/accrual/internal/records/cells"
 	"github.com/accrual/accrual/internal/records/intake"
 )
 
@@ -18,7 +19,12 @@ func (r *reader) date(n node) dates.Date {
 		return 0
 	}
 	date := dates.ISO(r.text(n))
-	if date == 0 && string(r.raw(n)) != `""` {
+	switch {
+	case date != 0 || string(r.raw(n)) == `""`:
+	// A placeholder for a death leaves open whether the patient died.
+	case cells.IsAncient(r.text(n)) && string(r.key(n)) != "deceasedDateTime":
+		r.count("date", cells.Ancient, r.began)
+	default:
 		r.refuse(n, errDate)
 	}
 	return date

@@ -101,7 +101,7 @@ func (r *reader) each(name string, columns []string, read func(*rows) error) err
 	sources, err := r.tables.Find(name)
 	for _, source := range sources {
 		if err == nil {
-			err = r.file(source, r.options, columns, r.in.Account, read)
+			err = r.file(name, source, r.options, columns, r.in.Account, read)
 		}
 	}
 	return err
@@ -114,15 +114,19 @@ func (r *reader) preview(name string, o table.Options, columns []string, read fu
 		if source.Pipe {
 			return fmt.Errorf("%s is read twice, so it must be a file and not a pipe", source.Name)
 		} else if err == nil {
-			err = r.file(source, o, columns, &intake.Account{}, read)
+			err = r.file(name, source, o, columns, &intake.Account{}, read)
 		}
 	}
 	return err
 }
 
-func (r *reader) file(source table.Source, o table.Options, columns []string, account *intake.Account, read func(*rows) error) error {
+func (r *reader) file(name string, source table.Source, o table.Options, columns []string, account *intake.Account, read func(*rows) error) error {
 	file, err := cells.Open(source, o, columns, account)
-	if err != nil {
+	// Some databases write no header for a table with no rows.
+	if errors.Is(err, table.ErrEmpty) && name != "person" && name != "visit_occurrence" {
+		account.Say("%s is empty, and was taken to have no rows", source.Name)
+		return nil
+	} else if err != nil {
 		return err
 	}
 	defer file.Close()
@@ -180,9 +184,8 @@ func (t *rows) day(m moment) (dates.Date, error) {
 		column = m.datetime
 	}
 	day, err := t.Date(column)
-	// Databases hold placeholders and slips such as 0001-01-01.
-	if cell := t.Cell(column); err != nil && len(cell) >= 10 && cell[0] == '0' && cell[4] == '-' && cell[7] == '-' {
-		t.count("date", "took %s before the year 1000 as unknown")
+	if err != nil && cells.IsAncient(t.Cell(column)) {
+		t.count("date", cells.Ancient)
 		return 0, nil
 	}
 	return day, err

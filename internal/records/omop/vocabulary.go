@@ -79,7 +79,7 @@ func (r *reader) loadConcepts(needed []*domain) error {
 			source, o.Progress = table.Bytes(source.Name, text), nil
 		}
 		columns := []string{"concept_id", "vocabulary_id", "concept_code", "concept_name"}
-		if err := r.file(source, o, columns, r.in.Account, func(t *rows) error { return r.keepConcepts(t, keep) }); err != nil {
+		if err := r.file("concept", source, o, columns, r.in.Account, func(t *rows) error { return r.keepConcepts(t, keep) }); err != nil {
 			return err
 		}
 	}
