@@ -166,3 +166,12 @@ func TestADaggerAndAsteriskPairIsOneEventWithBothCodes(t *testing.T) {
 	}
 	warns(t, r.account)
 }
+
+func TestARepeatedHeaderIsSkipped(t *testing.T) {
+	r := record(t, everything(), "patients.csv", "id\na\nid\nb\n\ufeff\"ID\"\n",
+		"visits.csv", "id,patient_id,date\nid,patient_id,date\nid,a,2020\n",
+		"events.csv", "patient_id,system,code,date\npatient_id,system,code,date\nb,icd10,M05,2020\n",
+		"notes.csv", "patient_id,date,text\npatient_id,date,text\na,2020,text\n")
+	r.has(t, "a", "b", "a visit=id 2020", "b [{icd10 M05}] 2020", "a 2020 note=text")
+	warns(t, r.account, "patients.csv:3: skipped 5 rows identical to the header")
+}

@@ -168,6 +168,10 @@ func (t *rows) passes(f filter) bool {
 // next moves to the next row that the filter takes.
 func (t *rows) next() bool {
 	for t.Next() {
+		if t.RepeatsHeader() {
+			t.in.Count(t.in.Account.Tally("row", "skipped %s identical to the header"), t.Line())
+			continue
+		}
 		if t.filter.tests == nil || t.passes(t.filter) {
 			return true
 		}

@@ -127,6 +127,26 @@ func (r *Reader) setHeader(cells [][]byte) {
 	r.takenBy = make([]string, len(r.Header))
 }
 
+// RepeatsHeader reports whether this row is the header again, as it is where files
+// were joined. Each may have had a byte-order mark. Parquet has no such row.
+func (r *Reader) RepeatsHeader() bool {
+	if r.ask != nil {
+		return false
+	}
+	for i := r.named - 1; i >= 0; i-- {
+		cell := r.Cell(i)
+		if i == 0 {
+			if rest, marked := bytes.CutPrefix(cell, []byte("\ufeff")); marked {
+				cell = bytes.Trim(rest, `"`)
+			}
+		}
+		if len(cell) != len(r.Header[i]) || !strings.EqualFold(string(cell), r.Header[i]) {
+			return false
+		}
+	}
+	return true
+}
+
 // Columns returns the position of each name, or -1 where the table lacks it.
 // A name matches exactly, or else without regard to case, or else to spaces,
 // hyphens, points and underscores too. A column that one name matches is not
