@@ -56,6 +56,9 @@ func (r *Reader) openDelimited(expected []string) error {
 		return cmp.Or(r.Err(), r.errEmpty())
 	}
 	r.setHeader(r.rows.cells)
+	if r.layout.separator == '\t' {
+		r.rows.tabs = len(r.Header) - 1
+	}
 	return nil
 }
 

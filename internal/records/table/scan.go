@@ -23,6 +23,7 @@ var (
 	errWideRow    = fmt.Errorf("the row has more than %d columns", MaxColumns)
 	errOpenQuote  = errors.New("a quote is never closed: the file may be cut short")
 	errAfterQuote = errors.New(`text follows a closing quote: write a quote within quotes as ""`)
+	errSwallowed  = errors.New(`a quote opens a cell that takes in what looks like further rows: if the quote is part of the text, put the cell in quotes and write that one as ""`)
 	errEncoding   = errors.New("the text is not UTF-8: save the file as UTF-8, or name its encoding, as in --encoding windows-1252")
 	errNUL        = errors.New("the row holds a NUL byte: save the file as CSV in UTF-8, or name its encoding, as in --encoding utf-16le")
 )
@@ -33,6 +34,8 @@ var (
 type scanner struct {
 	source    io.Reader
 	separator byte
+	// tabs is how many the header has, in a tab-separated file.
+	tabs int
 	// buf[pos:] is unread. Its capacity leaves room to load a word at any byte.
 	buf []byte
 	pos int
@@ -199,10 +202,35 @@ func (s *scanner) splitQuoted() bool {
 			if !s.finish(i, false) {
 				return false
 			}
-			s.lines += lineEnds(row)
+			ends := lineEnds(row)
+			if ends > 0 && s.tabs > 0 && s.swallowsRows(row) {
+				s.err = errSwallowed
+				return false
+			}
+			s.lines += ends
 			return true
 		}
 	}
+}
+
+// swallowsRows reports whether a row of several lines is likelier to be several
+// rows. Many programs write tab-separated text with no quoting, so a quote that
+// begins one note and another that ends a later one would join them.
+func (s *scanner) swallowsRows(row []byte) bool {
+	isRow := func(line []byte) bool { return bytes.Count(line, []byte("\t")) == s.tabs }
+	if isRow(row[:bytes.IndexAny(row, "\r\n")]) && isRow(row[bytes.LastIndexAny(row, "\r\n")+1:]) {
+		return true
+	}
+	for _, cell := range s.cells {
+		if end := bytes.IndexAny(cell, "\r\n"); end >= 0 && bytes.IndexByte(cell, '\t') >= 0 {
+			for line := range bytes.FieldsFuncSeq(cell[end:], func(c rune) bool { return c == '\r' || c == '\n' }) {
+				if isRow(line) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // takeQuoted adds the cell whose quote opens at open, and returns the place after

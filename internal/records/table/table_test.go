@@ -255,3 +255,18 @@ func FuzzNumber(f *testing.F) {
 		}
 	})
 }
+
+func TestQuotesInUnquotedTSVDoNotJoinRows(t *testing.T) {
+	const joined = "t.csv:2: a quote opens a cell that takes in what looks like further rows"
+	for text, want := range map[string]string{
+		"id\tx\tnote\n1\t2\t\"I feel bad\n2\t3\theight 70\"\n":       joined,
+		"id\tnote\tx\r\n1\t\"I feel bad\t2\r\n2\theight 70\"\t3\r\n": joined,
+		"id\tx\tnote\n1\t2\t\"one\n\ttwo\"\n":                        "1  2",
+		"note\tid\tx\n\"one\ntwo\"\t1\t2\n":                          "1  2",
+		"id,x,note\n1,2,\"one\n2,3,two\"\n":                          "1  2",
+	} {
+		if got := read(source(text), table.Options{}); !strings.HasPrefix(got, want) {
+			t.Errorf("%q gave %q, want %q", text, got, want)
+		}
+	}
+}
