@@ -19,10 +19,10 @@ var repeatSeed = maphash.MakeSeed()
 
 // keyOf returns 0 for a row with no id. Two ids may share a key.
 func keyOf(id []byte) uint64 {
-	if n, ok := parseWhole(id); ok && uint64(n) < denseIDs {
-		return uint64(n)
-	} else if table.Missing(id) {
-		return 0
+	if len(id) <= len("1000000000.0") {
+		if n, ok := parseWhole(id); ok && uint64(n) < denseIDs || table.Missing(id) {
+			return uint64(n)
+		}
 	}
 	return hashedKeys | maphash.Bytes(repeatSeed, id)%hashedKeys
 }
@@ -54,6 +54,8 @@ type repeats struct {
 	// These hold the keys that recur.
 	denseAgain  bitSet
 	hashedAgain map[uint64]struct{}
+	// sieve has the low bits of those in hashedAgain, which spares most look-ups.
+	sieve bitSet
 	// rows holds a hash of each row so far that has such a key.
 	rows map[uint64]struct{}
 }
@@ -80,6 +82,7 @@ func (r *repeats) settle() {
 		for _, rest := range bucket {
 			if seen.add(uint64(rest)) {
 				r.hashedAgain[hashedKeys|uint64(i)<<restBits|uint64(rest)] = struct{}{}
+				r.sieve.add(uint64(rest) % sieveBits)
 			}
 		}
 		for _, rest := range bucket {
@@ -96,6 +99,8 @@ func (r *repeats) recurs(id []byte) bool {
 	key := keyOf(id)
 	if key < hashedKeys {
 		return r.denseAgain.has(key)
+	} else if !r.sieve.has(key % sieveBits) {
+		return false
 	}
 	_, ok := r.hashedAgain[key]
 	return ok
