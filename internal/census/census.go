@@ -11,6 +11,7 @@ import (
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/codes"
 	"github.com/accrual/accrual/internal/records"
+	"github.com/accrual/accrual/internal/records/intake"
 )
 
 // Count is how common one code, category or block is.
@@ -26,15 +27,16 @@ type Count struct {
 type census struct {
 	level       codes.Level
 	hierarchies *codes.Hierarchies
-	// spelt maps a system and a code as written to its count, or to nil.
-	spelt, groups    map[[2]string]*Count
+	// spelt maps a system and a code as written to its counts.
+	spelt            map[[2]string][]*Count
+	groups           map[[2]string]*Count
 	patients, events int
 }
 
 // Take returns the counts over all dates, most patients first. A code with no
 // group at the level stands for itself.
 func Take(ctx context.Context, in *records.Input, level codes.Level, hierarchies *codes.Hierarchies) ([]*Count, *records.Account, error) {
-	c := census{level: level, hierarchies: hierarchies, spelt: map[[2]string]*Count{}, groups: map[[2]string]*Count{}}
+	c := census{level: level, hierarchies: hierarchies, spelt: map[[2]string][]*Count{}, groups: map[[2]string]*Count{}}
 	account, err := in.Patients(ctx, records.Needs{AllCodes: true}, func(batch []*accrualv1.Patient, _ *records.Account) error {
 		for _, p := range batch {
 			c.patients++
@@ -54,26 +56,27 @@ func Take(ctx context.Context, in *records.Input, level codes.Level, hierarchies
 }
 
 func (c *census) add(system, text string) {
-	count, ok := c.spelt[[2]string{system, text}]
+	counts, ok := c.spelt[[2]string{system, text}]
 	if !ok {
-		count = c.group(codes.Parse(nil, system, text))
-		c.spelt[[2]string{system, text}] = count
+		parsed, _ := (&intake.Concept{Codings: []intake.Coding{{System: system, Code: text}}}).Parse(nil)
+		for _, code := range parsed {
+			if code.Status == codes.Valid {
+				counts = append(counts, c.group(code))
+			}
+		}
+		c.spelt[[2]string{system, text}] = counts
 	}
-	if count == nil {
-		return
-	}
-	if count.lastPatient != c.patients {
-		count.Patients, count.lastPatient = count.Patients+1, c.patients
-	}
-	if count.lastEvent != c.events {
-		count.Events, count.lastEvent = count.Events+1, c.events
+	for _, count := range counts {
+		if count.lastPatient != c.patients {
+			count.Patients, count.lastPatient = count.Patients+1, c.patients
+		}
+		if count.lastEvent != c.events {
+			count.Events, count.lastEvent = count.Events+1, c.events
+		}
 	}
 }
 
 func (c *census) group(code codes.Code) *Count {
-	if code.Status != codes.Valid {
-		return nil
-	}
 	label, ok := c.hierarchies.Group(code, c.level)
 	if !ok {
 		label, _ = c.hierarchies.Group(code, codes.CodeLevel)
