@@ -92,12 +92,13 @@ func TestNegExKit(t *testing.T) {
 	}
 }
 
-func TestModelLabelledSentences(t *testing.T) {
-	file, err := os.ReadFile("testdata/model-labelled.txt")
+// scoreLabelled returns a tally for each assertion, and the sentences that were judged wrongly.
+func scoreLabelled(t *testing.T, name string) (tallies [notes.SomeoneElse + 1]tally, wrong []string) {
+	t.Helper()
+	file, err := os.ReadFile("testdata/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}
-	var tallies [notes.SomeoneElse + 1]tally
 	for _, line := range strings.Split(strings.TrimSpace(string(file)), "\n")[1:] {
 		label, text, _ := strings.Cut(strings.TrimSpace(line), "\t")
 		want, known := notes.ParseAssertion(label)
@@ -107,15 +108,42 @@ func TestModelLabelledSentences(t *testing.T) {
 			t.Fatalf("bad line %q", line)
 		}
 		if got != want {
-			t.Logf("%v, not %v: %s", got, want, text)
+			wrong = append(wrong, fmt.Sprintf("%v, not %v: %s", got, want, text))
 		}
 		for a := range tallies {
 			tallies[a].add(int(want) == a, int(got) == a)
 		}
 	}
+	return tallies, wrong
+}
+
+func TestModelLabelledSentences(t *testing.T) {
+	tallies, wrong := scoreLabelled(t, "model-labelled.txt")
+	t.Log(strings.Join(wrong, "\n"))
 	for a, c := range tallies {
 		if t.Logf("%v: %v", notes.Assertion(a), c); c.f1() < 0.95 {
 			t.Errorf("%v: F1 is under 0.95", notes.Assertion(a))
+		}
+	}
+}
+
+// The errors are not printed, so that the sentences stay unseen by whoever works on the rules.
+func TestModelLabelledUnseenSentencesScoreAsDocumented(t *testing.T) {
+	page, err := os.ReadFile("../../docs/notes.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	tallies, wrong := scoreLabelled(t, "model-labelled-unseen.txt")
+	var figures []string
+	right := 0
+	for a, c := range tallies {
+		right += int(c.both)
+		figures = append(figures, fmt.Sprintf("| Unseen, model-labelled (%v) | `%v` | %.3f | %.3f | %.3f |",
+			c.both+c.onlyLabelled, notes.Assertion(a), c.precision(), c.recall(), c.f1()))
+	}
+	for _, figure := range append(figures, fmt.Sprintf("%d of %d", right, right+len(wrong))) {
+		if t.Log(figure); !strings.Contains(string(page), figure) {
+			t.Errorf("docs/notes.md lacks %q", figure)
 		}
 	}
 }

@@ -5,6 +5,8 @@ const (
 	forwardReach = 12
 	// A cue governs mentions that end within this many tokens before it.
 	backwardReach = 6
+	// The subject of a list's item has at most this many tokens.
+	maxSubject = 4
 	// A look back stops after this many cues, which keeps the time linear.
 	maxLookBack = 64
 )
@@ -20,6 +22,7 @@ func (s *Scanner) judge(n *sentence) {
 	s.readForms(n)
 	open := s.applyForward(n, body)
 	s.applyBackward(n)
+	s.applyNeighbours(n)
 	if s.applyPeople(n) {
 		open = SomeoneElse
 	}
@@ -99,8 +102,10 @@ func (s *Scanner) applyForward(n *sentence, body int) Assertion {
 			now = scope{}
 		case c.kinds&scopeEnd != 0 && c.first > now.opened, joined && s.startsClause(i, now.assertion):
 			now = scope{}
+		case c.mark == ',' && now.assertion == Negated && s.leavesList(i, now):
+			now = scope{}
 		case c.kinds&aside != 0 && (now.assertion == Negated && c.first > now.opened || now.assertion == Uncertain && c.first > now.opened+1):
-			now.paused = true
+			now.paused = now.paused || !s.sharesObject(i, now)
 		case c.joins():
 			now.renewed, now.paused = c.end, now.paused && c.kinds&andWord != 0
 		}
@@ -123,6 +128,15 @@ func (s *Scanner) startsClause(i int, open Assertion) bool {
 		}
 	}
 	return true
+}
+
+// leavesList reports that the item after the comma at cue i has its own predicate. A word such as
+// "noted" is one in "no distress, cough noted", but ends the whole of "no rash, cough, fever noted".
+func (s *Scanner) leavesList(i int, open scope) bool {
+	if open.renewed == open.opened {
+		return s.hasPredicate(i, affirmedAfter|itemPredicate)
+	}
+	return s.hasPredicate(i, affirmedAfter)
 }
 
 // negatesNext reports that cue i negates the mention after it, as in "non-smoker" and "negative

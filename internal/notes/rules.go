@@ -28,6 +28,15 @@ const (
 	someoneElseAfter
 	negatedNext
 	negatedPrevious
+	negatedObject
+	hypotheticalObject
+	negatedSubject
+	hypotheticalSubject
+	hypotheticalNoun
+	hypotheticalNouns
+	filler
+	careNoun
+	itemPredicate
 	shortScope
 	affirmedAfter
 	ignored
@@ -62,6 +71,9 @@ const (
 
 	anyBefore  = negatedBefore | uncertainBefore | hypotheticalBefore
 	anyAfter   = negatedAfter | uncertainAfter | hypotheticalAfter | someoneElseAfter
+	anyObject  = negatedObject | hypotheticalObject
+	anySubject = negatedSubject | hypotheticalSubject
+	anyNoun    = hypotheticalNoun | hypotheticalNouns
 	anyAnswer  = answerNo | answerYes | answerUnknown
 	anyHeading = negatedHeading | uncertainHeading | hypotheticalHeading | someoneElseHeading | heading
 	oneWord    = finalAbbreviation | continuation | capitalsOnly
@@ -70,7 +82,10 @@ const (
 var kindNames = [...]string{
 	"negated_before", "uncertain_before", "hypothetical_before", "someone_else_before",
 	"negated_after", "uncertain_after", "hypothetical_after", "someone_else_after",
-	"negated_next", "negated_previous", "short_scope", "affirmed_after", "ignore",
+	"negated_next", "negated_previous",
+	"negated_object", "hypothetical_object", "negated_subject", "hypothetical_subject",
+	"hypothetical_noun", "hypothetical_nouns", "filler", "care_noun", "item_predicate",
+	"short_scope", "affirmed_after", "ignore",
 	"scope_end", "clause_start", "phrase_start", "aside", "and", "or",
 	"relative", "relative_after", "relative_clause", "informant_before", "informant_after", "patient", "pronoun",
 	"answer_no", "answer_yes", "answer_unknown", "unchecked", "checked",
@@ -83,9 +98,9 @@ func (k kinds) assertion() Assertion {
 	switch {
 	case k&(someoneElseBefore|someoneElseAfter|someoneElseHeading) != 0:
 		return SomeoneElse
-	case k&(negatedBefore|negatedAfter|negatedHeading|answerNo) != 0:
+	case k&(negatedBefore|negatedAfter|negatedObject|negatedSubject|negatedHeading|answerNo) != 0:
 		return Negated
-	case k&(hypotheticalBefore|hypotheticalAfter|hypotheticalHeading) != 0:
+	case k&(hypotheticalBefore|hypotheticalAfter|hypotheticalObject|hypotheticalSubject|hypotheticalHeading) != 0:
 		return Hypothetical
 	case k&(uncertainBefore|uncertainAfter|uncertainHeading|answerUnknown) != 0:
 		return Uncertain

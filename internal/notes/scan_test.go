@@ -101,6 +101,50 @@ func TestAssertions(t *testing.T) {
 	)
 }
 
+func TestVerbsThatShareAnObject(t *testing.T) {
+	checkMarked(t, clinical(t),
+		"He was never diagnosed with or hospitalized for {-asthma}.",
+		"Never treated for or diagnosed with {-gout}. Never had or been treated for {-gout}.",
+		"Has not been diagnosed or treated for {-epilepsy}. No history of or therapy for {-lymphoma}.",
+		"Denies ever being diagnosed with or treated for {-gout}.",
+		"Neither diagnosed with nor treated for {-gout}.",
+		"Never admitted for or intubated for {+asthma}. No steroids or admissions for {+asthma}.",
+	)
+}
+
+func TestTermsAsModifiers(t *testing.T) {
+	checkMarked(t, clinical(t),
+		"{~Hepatitis B} vaccination is complete. {~Seizure} precautions. Due for {~melanoma} screening.",
+		"Possible {~hepatitis B} exposure. {~Penicillin} allergy. Has {+gout} and {~hepatitis B} exposure.",
+		"{~Hepatitis B} and tetanus vaccines. Has {+asthma} and needs vaccines.",
+		"{-Hepatitis B} screening was negative. {+Hepatitis B} screen was positive.",
+		"{+Asthma} - vaccines are current. {+Asthma}, vaccine given. PMH: {+gout} Immunizations: current",
+	)
+}
+
+func TestItemsWithTheirOwnPredicate(t *testing.T) {
+	checkMarked(t, clinical(t),
+		"No {-gout}, {+epilepsy} since infancy, {+anemia}.",
+		"No fever, {+psoriasis} noted. No {-gout}, no fever, {+lymphoma} in remission.",
+		"No {-gout}, eczema treated with creams, {+asthma}.",
+		"No fever, rash, {-seizures} noted. No fever, {-seizures} noted, or {-gout}.",
+		"Denies fever, {-seizures} since discharge. No {-seizures} since childhood.",
+	)
+}
+
+func TestDeclinedAndPlanned(t *testing.T) {
+	checkMarked(t, compile(t, notes.Options{}, setEach("insulin", "metformin", "diabetes"), nil),
+		"Refuses {-insulin} and {-metformin} for {+diabetes}. Declined a trial of {-metformin}.",
+		"{-Insulin} was offered but she declined. Treatment of {+diabetes} was declined.",
+		"Declined {-insulin}, {+metformin} too costly. Declined {-insulin} and {+diabetes} worsened.",
+		"He was not started on {-insulin}. {-Metformin} was never started. She was offered {~insulin}.",
+		"Declined surgery, a pump or {-insulin}. Refuses {+diabetes} education.",
+		"Her vision declined and {+diabetes} was found.",
+		"Will consider {~insulin} or {~metformin}. Plan to start low-dose {~insulin} for {+diabetes}.",
+		"{~Insulin} is planned. Started {+insulin}. Will continue {+metformin}. Consider {?diabetes}.",
+	)
+}
+
 func TestPeople(t *testing.T) {
 	checkMarked(t, clinical(t),
 		"Her mother reports that she has {+asthma}.",
