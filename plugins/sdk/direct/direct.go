@@ -13,6 +13,7 @@ import (
 	"io"
 	"net"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -112,6 +113,10 @@ func (h *Host) Recv() (*pluginv1.ScoreResponse, error) {
 type Plugin struct {
 	conn
 	values []byte
+	// received is when the last request came, and quick tells that the one before
+	// it took too little time to keep another connection waiting.
+	received time.Time
+	quick    bool
 }
 
 // NewPlugin takes over reading and writing the socket, but not closing it.
@@ -123,7 +128,7 @@ func (p *Plugin) Recv() (req *pluginv1.ScoreRequest, err error) {
 	if p.values, err = p.read(req, p.values); err == nil && req.GetMatrix() != nil {
 		req.Matrix.Values = p.values
 	}
-	if len(p.values) > smallBytes {
+	if p.received = time.Now(); !p.quick {
 		// This thread was the one that polled the network, and is about to be
 		// busy. A new goroutine has another take over, for the other connections.
 		go func() {}()
@@ -132,4 +137,7 @@ func (p *Plugin) Recv() (req *pluginv1.ScoreRequest, err error) {
 }
 
 // Send answers the last request.
-func (p *Plugin) Send(resp *pluginv1.ScoreResponse) error { return p.write(resp, nil) }
+func (p *Plugin) Send(resp *pluginv1.ScoreResponse) error {
+	p.quick = time.Since(p.received) < 500*time.Microsecond
+	return p.write(resp, nil)
+}
