@@ -83,7 +83,8 @@ func (r remoteScorer) Score(ctx context.Context, options *accrualv1.ScoreOptions
 		case recipe.Site:
 			account, err = in.Sites(ctx, pipeline.Needs(u.model), u.sites)
 		default:
-			account, err = in.Rows(ctx, u.model, u.rows)
+			columns := pipeline.RowSpec(u.model).Columns
+			account, err = in.Rows(ctx, u.model, func(rows *records.Rows) error { return u.rows(columns, rows) })
 		}
 		return err
 	}, emit)
@@ -129,8 +130,7 @@ func (u upload) sites(batch []*accrualv1.Site) error {
 	return nil
 }
 
-func (u upload) rows(rows *records.Rows) error {
-	columns := pipeline.RowSpec(u.model).Columns
+func (u upload) rows(columns []string, rows *records.Rows) error {
 	for from := 0; from < len(rows.IDs); from += u.limit {
 		to := min(from+u.limit, len(rows.IDs))
 		table, err := client.NewTable(columns, rows.Values[from*len(columns):to*len(columns)])

@@ -58,7 +58,7 @@ func Take(ctx context.Context, in *records.Input, level codes.Level, hierarchies
 func (c *census) add(system, text string) {
 	counts, ok := c.spelt[[2]string{system, text}]
 	if !ok {
-		parsed, _ := (&intake.Concept{Codings: []intake.Coding{{System: system, Code: text}}}).Parse(nil)
+		parsed, _ := (&intake.Concept{Codings: []intake.Coding{{System: system, Code: text}}}).Parse()
 		for _, code := range parsed {
 			if code.Status == codes.Valid {
 				counts = append(counts, c.group(code))

@@ -36,8 +36,8 @@ var identitySeed = maphash.MakeSeed()
 // resolve merges an event's codings. One usable coding makes the event usable,
 // and one that is excepted or ruled out keeps it from counting.
 func (p *Plan) resolve(source *intake.Concept) *concept {
-	parsed, medication := source.Parse(nil)
-	c := &concept{lasts: source.Kind == codes.Other || medication, unit: plainUnit(source.Unit)}
+	parsed, medication := source.Parse()
+	c := &concept{lasts: source.Lasts(parsed, medication), unit: plainUnit(source.Unit)}
 	var excepted []int32
 	identities := map[int32]string{}
 	identify := func(feature int32, identity string) {
@@ -47,11 +47,8 @@ func (p *Plan) resolve(source *intake.Concept) *concept {
 	}
 	ruledOut := false
 	for _, code := range parsed {
-		covered, kind := p.supplies(code.System, source.Kind), code.System.Kind()
-		if code.System.General() && source.Kind != codes.Other {
-			kind = source.Kind
-		}
-		c.lasts, ruledOut = medication || c.lasts && code.System.Lasts(), ruledOut || code.Status == codes.RuledOut
+		covered, kind := p.supplies(code.System, source.Kind), source.KindOf(code.System)
+		ruledOut = ruledOut || code.Status == codes.RuledOut
 		if code.Status.WellFormed() {
 			c.systems = append(c.systems, code.System)
 		}

@@ -148,7 +148,7 @@ func (r *roster) seal(j *Job) int {
 	for i, v := range r.visits {
 		r.firstVisit[v.patient+1]++
 		if v.date != 0 {
-			setFrame(i, len(r.visits), v.date.First(), cmp.Or(r.people[v.patient].asOf, j.AsOf()))
+			setFrame(i, len(r.visits), v.date.First(), j.lastDay(&r.people[v.patient]))
 		}
 	}
 	for i := range r.people {

@@ -97,18 +97,18 @@ func (a *accumulator) age(subject int, asOf dates.Date) float64 {
 	case p.birth != 0:
 		return float64(p.birth.YearsUntil(asOf))
 	case a.firstVisit != nil:
-		return max(0, p.age-float64(max(0, asOf.YearsUntil(a.lastDay(p)))))
+		return max(0, p.age-float64(max(0, asOf.YearsUntil(a.job.lastDay(p)))))
 	default:
 		return p.age
 	}
 }
 
 // lastDay is the date after which nothing of a patient's visits is read.
-func (a *accumulator) lastDay(p *person) dates.Date {
+func (j *Job) lastDay(p *person) dates.Date {
 	if p.asOf != 0 {
 		return p.asOf
 	}
-	return a.job.AsOf()
+	return j.AsOf()
 }
 
 func (t *Table) fail(p *Plan, subject int, err error) {

@@ -41,7 +41,7 @@ func (a *accumulator) judge(s *Subject, subject int, values []float64) {
 	// The record may hold what it seems not to, in a form that was not read.
 	unread := lacking != 0 || setAt(row[foreignAt:])&^covered != 0
 	switch s.Excluded = true; {
-	case a.firstVisit != nil && s.AsOf > a.lastDay(p):
+	case a.firstVisit != nil && s.AsOf > a.job.lastDay(p):
 		s.warn("after_as_of", "the visit is after the as-of date", 0)
 		return
 	case plan.isOutside(values[plan.width:], unread):

@@ -93,8 +93,6 @@ func (d *decoder) codeList(feature *node, level codes.Level) (patterns []codes.P
 	entries, err := codes.ReadList(name, data)
 	if err != nil {
 		d.Fail(n, "%v", err)
-	} else if len(entries) == 0 {
-		d.Fail(n, "%s lists no codes", name)
 	}
 	for _, e := range entries {
 		system := cmp.Or(e.System, fallback)

@@ -18,8 +18,8 @@ func (d *decoder) notes(n *node) notes.Options {
 	}
 	d.Keys(n, "notes", "rules", "stemmer", "add")
 	o := notes.Options{
-		Rules:   d.Choice(n.Get("rules"), "rules", withNone(notes.RuleSets())...),
-		Stemmer: d.Choice(n.Get("stemmer"), "stemmer", withNone(notes.Stemmers())...),
+		Rules:   d.Choice(n.Get("rules"), "rules", notes.RuleSets()...),
+		Stemmer: d.Choice(n.Get("stemmer"), "stemmer", notes.Stemmers()...),
 	}
 	if add := n.Get("add"); add != nil {
 		d.Keys(add, "add", notes.RuleKinds()...)
@@ -29,13 +29,6 @@ func (d *decoder) notes(n *node) notes.Options {
 		}
 	}
 	return o
-}
-
-func withNone(names []string) []string {
-	if slices.Contains(names, "none") {
-		return names
-	}
-	return append(slices.Clone(names), "none")
 }
 
 func (d *decoder) phrases(n *node, what string) (phrases []string) {

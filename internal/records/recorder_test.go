@@ -127,7 +127,7 @@ func (r *recorder) count(t *testing.T, system codes.System, code string) (events
 	}
 	seen := map[int32]bool{}
 	for _, e := range r.events {
-		parsed, _ := r.concepts[e.Concept].Parse(nil)
+		parsed, _ := r.concepts[e.Concept].Parse()
 		if slices.ContainsFunc(parsed, func(c codes.Code) bool { return len(matcher.Match(c).In) > 0 }) {
 			events, seen[e.Patient] = events+1, true
 		}

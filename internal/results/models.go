@@ -10,18 +10,20 @@ import (
 
 // WriteModels writes a line for each model.
 func WriteModels(w io.Writer, models []*accrualv1.Model, asJSON bool) (err error) {
-	var text []byte
 	if !asJSON {
-		text = appendLine(text, []string{"name", "version", "default", "subject", "features", "ready", "digest"})
-	}
-	for _, m := range models {
-		if !asJSON {
-			text = appendLine(text, []string{
+		var rows [][]string
+		for _, m := range models {
+			rows = append(rows, []string{
 				m.GetName(), m.GetVersion(), strconv.FormatBool(m.GetIsDefault()),
 				strings.ToLower(strings.TrimPrefix(m.GetSubject().String(), "SUBJECT_")),
 				strconv.Itoa(len(m.GetFeatures())), strconv.FormatBool(m.GetReady()), m.GetDigest(),
 			})
-		} else if text, err = appendJSON(text, m); err != nil {
+		}
+		return WriteTable(w, []string{"name", "version", "default", "subject", "features", "ready", "digest"}, rows)
+	}
+	var text []byte
+	for _, m := range models {
+		if text, err = appendJSON(text, m); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
+	"github.com/accrual/accrual/internal/numeric"
 	"github.com/accrual/accrual/plugins/xgboost/internal/modelfile"
 )
 
@@ -85,7 +86,7 @@ func applyLink(link pluginv1.Link, width int, margins, outputs []float64) {
 	switch link {
 	case pluginv1.Link_LINK_LOGIT:
 		for i, m := range margins {
-			outputs[i] = 1 / (1 + math.Exp(-m))
+			outputs[i] = numeric.Expit(m)
 		}
 	case pluginv1.Link_LINK_LOG:
 		for i, m := range margins {

@@ -112,7 +112,7 @@ func AppendKey(key []byte, texts ...string) []byte {
 // Parse returns a concept's codes, and whether it is a medication. The name of a
 // medication is one more code, in the system [codes.Name]. A concept with
 // neither gives one code that says so.
-func (c *Concept) Parse(parsed []codes.Code) (_ []codes.Code, medication bool) {
+func (c *Concept) Parse() (parsed []codes.Code, medication bool) {
 	coded, other := false, false
 	for _, coding := range c.Codings {
 		code, further := codes.ParsePair(nil, coding.System, coding.Code)
@@ -136,17 +136,28 @@ func (c *Concept) Parse(parsed []codes.Code) (_ []codes.Code, medication bool) {
 	return parsed, medication
 }
 
+// KindOf is the kind of data that one of the concept's codes is. A general system
+// takes the kind that the source gives.
+func (c *Concept) KindOf(system codes.System) codes.Kind {
+	if system.General() && c.Kind != codes.Other {
+		return c.Kind
+	}
+	return system.Kind()
+}
+
+// Lasts reports, from what [Concept.Parse] gave, whether the concept's events run
+// until their end dates.
+func (c *Concept) Lasts(parsed []codes.Code, medication bool) bool {
+	return medication || c.Kind == codes.Other && !slices.ContainsFunc(parsed, func(code codes.Code) bool { return !code.System.Lasts() })
+}
+
 func (in *Intake) describe(c *Concept) {
-	parsed, medication := c.Parse(nil)
-	state := conceptState{Use: Use{Skip: !in.Needs.AllCodes, Lasts: c.Kind == codes.Other || medication, Medication: medication}, status: codes.NoCode}
+	parsed, medication := c.Parse()
+	state := conceptState{Use: Use{Skip: !in.Needs.AllCodes, Lasts: c.Lasts(parsed, medication), Medication: medication}, status: codes.NoCode}
 	var systems []codes.System
 	for _, code := range parsed {
-		kind := code.System.Kind()
-		if code.System.General() && c.Kind != codes.Other {
-			kind = c.Kind
-		}
+		kind := c.KindOf(code.System)
 		state.Skip = state.Skip && !in.wanted[code.System] && kind != codes.Other && !in.kinds[kind]
-		state.Lasts = medication || state.Lasts && code.System.Lasts()
 		if state.status != codes.RuledOut {
 			state.status = min(state.status, code.Status)
 		}
