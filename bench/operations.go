@@ -25,7 +25,6 @@ var untimed = map[string]string{
 	"/accrual.v1.ScoringService/Score":           "the table of interfaces has it",
 	"/accrual.v1.ScoringService/ScoreBatch":      "the table of interfaces has it",
 	"/inference.GRPCInferenceService/ModelInfer": "the table of interfaces has it",
-	"/grpc.health.v1.Health/List":                "the server answers it with UNIMPLEMENTED",
 	guard.SignInPath:                             "it only redirects to an OIDC provider",
 	guard.CallbackPath:                           "it waits for an OIDC provider",
 }

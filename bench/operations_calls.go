@@ -134,12 +134,13 @@ func health(v *visitor) error {
 	const serving = grpc_health_v1.HealthCheckResponse_SERVING
 	c := grpc_health_v1.NewHealthClient(v.Conn())
 	one, oneErr := c.Check(v.ctx, &grpc_health_v1.HealthCheckRequest{})
+	all, allErr := c.List(v.ctx, &grpc_health_v1.HealthListRequest{})
 	watch, err := c.Watch(v.ctx, &grpc_health_v1.HealthCheckRequest{})
 	if err != nil {
 		return err
 	}
 	first, err := watch.Recv()
-	return expect(one.GetStatus() == serving && first.GetStatus() == serving, []any{one, first}, oneErr, err)
+	return expect(one.GetStatus() == serving && all.GetStatuses()[""].GetStatus() == serving && first.GetStatus() == serving, []any{one, all, first}, oneErr, allErr, err)
 }
 
 // reflection asks both versions, whose messages are the same on the wire.

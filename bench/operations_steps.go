@@ -105,7 +105,7 @@ var steps = []step{
 	{name: "InspectModel", call: inspectModel},
 	{name: "DescribeModel", call: describeModel},
 	{name: "ServerLive, ServerReady, ServerMetadata, ModelReady, ModelMetadata", call: inferenceFacts},
-	{name: "Check, Watch", call: health},
+	{name: "Check, List, Watch", call: health},
 	{name: "ServerReflectionInfo", call: reflection},
 	{name: "DescribeSignIn, CreateSignInLink, SignIn, GetSession, SignOut", call: signInAndOut},
 	{name: "GET /, GET /assets/…", call: page},

@@ -3,6 +3,7 @@ package server_test
 import (
 	"bufio"
 	"io"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
@@ -24,6 +25,18 @@ func TestHealthFollowsThePlugin(t *testing.T) {
 	health, protocol := healthv1.NewHealthClient(s.Conn()), inference.NewGRPCInferenceServiceClient(s.Conn())
 	check := func(fragile bool) {
 		t.Helper()
+		list, err := health.List(t.Context(), &healthv1.HealthListRequest{})
+		must(t, err)
+		listed := map[string]bool{}
+		for service, resp := range list.GetStatuses() {
+			listed[service] = resp.GetStatus() == healthv1.HealthCheckResponse_SERVING
+		}
+		if !maps.Equal(listed, map[string]bool{
+			"": fragile, "live": true, "models/fragile": fragile, "models/fragile@1": fragile, "models/fragile:live": fragile,
+			"models/sound": true, "models/sound@1": true, "models/sound:live": true,
+		}) {
+			t.Errorf("listed %v", listed)
+		}
 		for service, want := range map[string]bool{"": fragile, "accrual.v1.ScoringService": fragile, "models/fragile": fragile, "models/sound@1": true, "live": true} {
 			resp, err := health.Check(t.Context(), &healthv1.HealthCheckRequest{Service: service})
 			if must(t, err); (resp.GetStatus() == healthv1.HealthCheckResponse_SERVING) != want {

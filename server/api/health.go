@@ -62,6 +62,21 @@ func (h *Health) Check(_ context.Context, req *healthv1.HealthCheckRequest) (*he
 	return &healthv1.HealthCheckResponse{Status: s}, nil
 }
 
+// List answers for the server, for "live", and for each name of a model.
+func (h *Health) List(context.Context, *healthv1.HealthListRequest) (*healthv1.HealthListResponse, error) {
+	services := []string{"", "live"}
+	for _, ref := range h.Registry.Refs() {
+		services = append(services, "models/"+ref)
+	}
+	statuses := make(map[string]*healthv1.HealthCheckResponse, len(services))
+	for _, service := range services {
+		if s := h.status(service); s != healthv1.HealthCheckResponse_SERVICE_UNKNOWN {
+			statuses[service] = &healthv1.HealthCheckResponse{Status: s}
+		}
+	}
+	return &healthv1.HealthListResponse{Statuses: statuses}, nil
+}
+
 // Watch sends the status, and then each change that lasts a tenth of a second.
 func (h *Health) Watch(req *healthv1.HealthCheckRequest, stream healthv1.Health_WatchServer) error {
 	ticker := time.NewTicker(100 * time.Millisecond)

@@ -196,6 +196,18 @@ func (r *Registry) versions(name string) (versions []string) {
 	return versions
 }
 
+// Refs lists each name, version and alias that selects a model now, in no order.
+func (r *Registry) Refs() (refs []string) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for ref, e := range r.byRef {
+		if ref != e.Ref.GetDigest() {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
 // IsDefault reports whether e's name alone selects it.
 func (r *Registry) IsDefault(e *Entry) bool {
 	r.mu.RLock()
