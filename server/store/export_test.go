@@ -46,6 +46,9 @@ func FreezeSoon(t *testing.T, d time.Duration) {
 	t.Cleanup(func() { frozenTime = before })
 }
 
+// MigrationLock is the advisory lock that a migration holds.
+const MigrationLock = migrationLock
+
 // RiverSchema is the version to which River's tables are migrated.
 const RiverSchema = riverSchema
 

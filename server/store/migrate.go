@@ -50,14 +50,18 @@ func (s *Store) migrate(ctx context.Context, dialect goose.Dialect) error {
 
 const selectVersion = `SELECT max(version_id) FROM ` + goose.DefaultTablename
 
+// versions gives a PostgreSQL database's schema, and this release's.
+func (s *Store) versions(ctx context.Context, tx *sql.Tx) (version, latest int64, err error) {
+	if _, latest, err = migrator(s.writer, goose.DialectPostgres); err == nil {
+		err = tx.QueryRowContext(ctx, selectVersion).Scan(&version)
+	}
+	return version, latest, err
+}
+
 // checkVersion refuses a database that a newer replica has migrated since this one
 // started. This one would not know all of its tables.
 func (s *Store) checkVersion(ctx context.Context, tx *sql.Tx) error {
-	var version int64
-	_, latest, err := migrator(s.writer, goose.DialectPostgres)
-	if err == nil {
-		err = tx.QueryRowContext(ctx, selectVersion).Scan(&version)
-	}
+	version, latest, err := s.versions(ctx, tx)
 	if err == nil && version > latest {
 		return errNewer(version, latest)
 	}

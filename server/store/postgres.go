@@ -134,13 +134,21 @@ func pool(config *pgx.ConnConfig, size int, prepare func(context.Context, *pgx.C
 
 func openPostgres(ctx context.Context, config *pgx.ConnConfig) (*Store, error) {
 	s := &Store{writer: pool(config, poolSize, prepareWriter), readers: pool(config, poolSize, prepareSession), jobs: pool(config, jobsPoolSize, prepareWriter), shared: true}
-	// Replicas that start together take turns.
-	err := transact(ctx, s.readers, s.writing(), func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, int64(migrationLock)); err != nil {
-			return err
-		}
-		return s.migrate(ctx, goose.DialectPostgres)
+	// With nothing to migrate it takes no lock, which it would keep from the others if it froze.
+	var version, latest int64
+	err := transact(ctx, s.readers, nil, func(tx *sql.Tx) (err error) {
+		version, latest, err = s.versions(ctx, tx)
+		return err
 	})
+	if _, refused := errors.AsType[*pgconn.ConnectError](err); !refused && (err != nil || version != latest) {
+		// Replicas that start together take turns.
+		err = transact(ctx, s.readers, s.writing(), func(tx *sql.Tx) error {
+			if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, int64(migrationLock)); err != nil {
+				return err
+			}
+			return s.migrate(ctx, goose.DialectPostgres)
+		})
+	}
 	if err != nil {
 		return nil, errors.Join(explain(config, err), s.disconnect())
 	}

@@ -95,6 +95,12 @@ func TestReplicasStartTogetherAndOutlastARestart(t *testing.T) {
 		defer s.Close()
 	}
 	s := replicas[0]
+	// Whoever holds the lock for migrations does not hold up a start that needs none.
+	check(t, s.Read(ctx, func(tx *sql.Tx) error {
+		_, err := tx.Exec(`SELECT pg_advisory_xact_lock($1)`, int64(store.MigrationLock))
+		storetest.Open(t, address)
+		return err
+	}))
 	execute(t, s, `INSERT INTO erasures (study, lot) VALUES ('s', 1)`)
 	during := s.Write(ctx, func(tx *sql.Tx) error {
 		server.Stop()
