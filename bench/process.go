@@ -106,12 +106,12 @@ func (s *server) secure() error {
 	return errors.Join(certificateErr, keyErr, os.WriteFile(path, both, 0o600))
 }
 
-// dial sends the token only to a secured server.
+// dial sends the token only to a secured server. The client does not retry, which would hide a failed call.
 func (s *server) dial(token string) (*client.Client, error) {
 	if s.tls == nil {
-		return client.New(s.address)
+		return client.New(s.address, client.WithRetryTime(0))
 	}
-	return client.New(s.address, client.WithTLS(s.tls), client.WithToken(token))
+	return client.New(s.address, client.WithRetryTime(0), client.WithTLS(s.tls), client.WithToken(token))
 }
 
 func (s *server) stop() {

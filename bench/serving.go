@@ -121,7 +121,7 @@ func (b *bench) firstAnswer(name, dir string, m *model) (milliseconds float64, e
 		return 0, err
 	}
 	defer s.stop()
-	c, err := client.New(s.address)
+	c, err := s.dial("")
 	if err != nil {
 		return 0, err
 	}

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/accrual/accrual/client"
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/evaluate"
 )
@@ -151,7 +150,7 @@ func (b *bench) trainRows(plugin string, l *labelled) (cost, error) {
 // trainOn returns the server's mean CPU seconds for a call. The time of a plugin
 // that has ended comes in coarse ticks, so short calls are repeated.
 func (b *bench) trainOn(s *server, plugin string, l *labelled, check func(model []byte) error) (float64, error) {
-	c, err := client.New(s.address)
+	c, err := s.dial("")
 	if err != nil {
 		return 0, err
 	}
