@@ -101,9 +101,8 @@ func (b *bench) workload(w *workload) (err error) {
 		}
 		cells := make([]string, 3)
 		for i, n := range []int{1, batchSubjects, most} {
-			// A workload too slow for 1,000 has only its own largest size.
-			if n > most || i == 2 && (n == batchSubjects || y.single && n > batchSubjects) {
-				cells[i] = strings.Repeat(" |", 1+i/2)
+			if i == 2 && (n == batchSubjects || y.single) {
+				cells[i] = " | |"
 			} else if cells[i], err = t.cells(y, n); err != nil {
 				return fmt.Errorf("%s, %d subjects: %w", y.name, n, err)
 			} else if i == 2 {
@@ -246,6 +245,9 @@ func (t *trial) score(s *server, model string, flags ...string) (cost, error) {
 }
 
 func (t *trial) pandas() (string, cost, error) {
+	if t.slowScript && t.subjects == million {
+		return "", cost{}, nil
+	}
 	path, err := t.files()
 	if err != nil {
 		return "", cost{}, err

@@ -28,8 +28,10 @@ type workload struct {
 	each    chart
 	explain bool
 	// most is the largest number of subjects, and mostSlow that over HTTP or from Python. They
-	// are under a million where that would take over 30 s, or the table would take too long.
+	// are under a million where that would take over a minute or so.
 	most, mostSlow int
+	// slowScript spares the command's peer the largest size, on which it would spend minutes.
+	slowScript bool
 
 	*model
 	cohort *cohort
@@ -37,14 +39,14 @@ type workload struct {
 
 var workloads = []workload{
 	{name: "Table", fitted: "base", most: million, mostSlow: million},
-	{name: "Table, explained", fitted: "base", explain: true, most: 10_000, mostSlow: 10_000},
-	{name: "Wide table", fitted: "wide", most: 100_000, mostSlow: 10_000},
-	{name: "Deep forest", fitted: "forest", most: million, mostSlow: 100_000},
-	{name: "Deep forest, explained", fitted: "forest", explain: true, most: 100, mostSlow: 100},
-	{name: "Patients", fitted: "base", each: chart{events: 10}, most: million, mostSlow: 100_000},
-	{name: "Wide patients", fitted: "wide", each: chart{events: 50}, most: 10_000, mostSlow: 10_000},
-	{name: "Long notes", fitted: "base", each: chart{10, 4}, most: 10_000, mostSlow: 10_000},
-	{name: "Long notes, explained", fitted: "base", each: chart{10, 4}, explain: true, most: 1000, mostSlow: 1000},
+	{name: "Table, explained", fitted: "base", explain: true, most: million, mostSlow: 100_000, slowScript: true},
+	{name: "Wide table", fitted: "wide", most: million, mostSlow: 100_000, slowScript: true},
+	{name: "Deep forest", fitted: "forest", most: million, mostSlow: million},
+	{name: "Deep forest, explained", fitted: "forest", explain: true, most: 1000, mostSlow: 1000},
+	{name: "Patients", fitted: "base", each: chart{events: 10}, most: million, mostSlow: million},
+	{name: "Wide patients", fitted: "wide", each: chart{events: 50}, most: million, mostSlow: 100_000},
+	{name: "Long notes", fitted: "base", each: chart{10, 4}, most: 100_000, mostSlow: 10_000},
+	{name: "Long notes, explained", fitted: "base", each: chart{10, 4}, explain: true, most: 10_000, mostSlow: 10_000},
 }
 
 // served is the model's name on the server.
