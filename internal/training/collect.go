@@ -173,14 +173,14 @@ func (j *Job) account(in *collector) error {
 		case unknown+excluded == len(labels):
 			return fault.Refused.Errorf("every %s with a %slabel is outside the recipe's cohort, or died before the as-of date", noun, which)
 		case unknown > 0:
-			j.warn(fmt.Sprintf("left out %s for unknown %ss, whose ids are not in the input; the first is %s", intake.Plural(unknown, which+"label"), noun, first.place()))
+			j.warnLeftOut(fmt.Sprintf("left out %s for unknown %ss, whose ids are not in the input; the first is %s", intake.Plural(unknown, which+"label"), noun, first.place()))
 		}
 		if excluded > 0 {
 			text := fmt.Sprintf("left out %s for %ss outside the cohort or after death", intake.Plural(excluded, which+"label"), noun)
 			if positives > 0 {
 				text += fmt.Sprintf("; they hold %d of the %d positives (%.1f%%), whom the model never proposes and no measure or cutoff counts", positives, allPositives, 100*float64(positives)/float64(allPositives))
 			}
-			j.warn(text)
+			j.warnLeftOut(text)
 		}
 		for _, v := range in.views {
 			if job := v.jobs[cohort]; job != nil {

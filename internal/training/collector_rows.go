@@ -23,14 +23,12 @@ func (in *collector) addRows(cohort int, t *accrualv1.Table) error {
 	if len(in.pools) > 0 {
 		return fault.Invalid.Errorf("the recipe selects codes from patients' records, and the input is a ready table")
 	}
-	position := make(map[string]int, m.Cols)
-	for i, name := range t.GetColumns() {
-		if position[name] = i; len(position) == i {
-			return fault.Invalid.Errorf("the table has two columns named %.200q", name)
-		}
+	header, err := NewHeader(t.GetColumns())
+	if err != nil {
+		return err
 	}
 	reader := func(name string) func(row int) float64 {
-		if column, ok := position[name]; ok {
+		if column, ok := header[name]; ok {
 			return func(row int) float64 { return m.At(row, column) }
 		}
 		return func(int) float64 { return math.NaN() }
@@ -51,7 +49,7 @@ func (in *collector) addRows(cohort int, t *accrualv1.Table) error {
 		l.print, rows = hashText(l.patient), append(rows, row)
 	}
 	for _, v := range in.views {
-		if err := v.addRows(t, m, position, rows, in.arrivals[first:]); err != nil {
+		if err := v.addRows(t, m, header, rows, in.arrivals[first:]); err != nil {
 			return err
 		}
 		if err := in.spend(len(rows) * len(v.columns)); err != nil {
@@ -61,7 +59,7 @@ func (in *collector) addRows(cohort int, t *accrualv1.Table) error {
 	return nil
 }
 
-func (v *view) addRows(t *accrualv1.Table, m numeric.Matrix, position map[string]int, rows []int, arrivals []arrival) error {
+func (v *view) addRows(t *accrualv1.Table, m numeric.Matrix, header Header, rows []int, arrivals []arrival) error {
 	if v.columns == nil {
 		for _, name := range TableColumns(v.drafts, t.GetColumns()) {
 			if identifier().MatchString(name) && !names(v.drafts, name) {
@@ -70,12 +68,13 @@ func (v *view) addRows(t *accrualv1.Table, m numeric.Matrix, position map[string
 			v.columns = append(v.columns, recipe.Column{Name: strings.Clone(name)})
 		}
 	}
-	from := make([]int, len(v.columns))
+	read := make([]string, len(v.columns))
 	for i, c := range v.columns {
-		var ok bool
-		if from[i], ok = position[c.Name]; !ok {
-			return fault.Invalid.Errorf("the table has no column %q, which %s reads", c.Name, v.recipe.Name)
-		}
+		read[i] = c.Name
+	}
+	from, err := header.Find(read, v.recipe.Name)
+	if err != nil {
+		return err
 	}
 	if v.exposed && len(t.GetExposure()) != m.Rows {
 		return fault.Invalid.Errorf("%s needs an exposure for each row", v.recipe.Name)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/bundle"
@@ -82,9 +81,9 @@ func (j *Job) Train(ctx context.Context, draft Draft, feed Feed) (*Trained, erro
 
 // withLeftOut adds the labels that were not used to an error about too few, whose cause they may be.
 func (j *Job) withLeftOut(err error) error {
-	for _, warning := range j.warnings {
-		if fault.KindOf(err) == fault.Refused && strings.HasPrefix(warning, "left out") {
-			err = fmt.Errorf("%w (%s)", err, warning)
+	if fault.KindOf(err) == fault.Refused {
+		for _, line := range j.leftOut {
+			err = fmt.Errorf("%w (%s)", err, line)
 		}
 	}
 	return err

@@ -73,6 +73,8 @@ type Job struct {
 
 	mu       sync.Mutex
 	warnings []string
+	// leftOut has the warnings about labels that were not used.
+	leftOut []string
 }
 
 // upload is one table in one plugin.
@@ -144,6 +146,12 @@ func (j *Job) warn(lines ...string) {
 			j.warnings = append(j.warnings, line)
 		}
 	}
+}
+
+// warnLeftOut tells of labels that were not used.
+func (j *Job) warnLeftOut(line string) {
+	j.warn(line)
+	j.leftOut = append(j.leftOut, line)
 }
 
 // Warnings returns those of the job so far.
