@@ -20,11 +20,12 @@ func TestChart(t *testing.T) {
 			Prediction: &accrualv1.Prediction{
 				Score: new(0.123456),
 				Explanations: []*accrualv1.Explanation{{Scale: "logit", Contributions: []*accrualv1.Contribution{
-					{Feature: "age", Contribution: 0.5, Value: new(61.0)}, {Feature: "unused"}, {Feature: "crp", Contribution: -2},
+					{Feature: "age", Contribution: 0.5, Value: new(61.0)}, {Feature: "unused"}, {Feature: "crp", Contribution: -2}, {Feature: "ra", Contribution: 0.25, Value: new(1.386)},
 				}}},
 				Evidence: []*accrualv1.Evidence{{Feature: "ra", Omitted: 2, Passages: []*accrualv1.Passage{{Before: "No ", Text: "RA", After: ".", Assertion: "negated"}}}},
 			},
 			History: []*accrualv1.ChartLabel{label},
+			Counts:  map[string]uint32{"ra": 3},
 		},
 	}
 	const want = `Patient p1, as of 2020-06-30
@@ -35,6 +36,7 @@ func TestChart(t *testing.T) {
 Reasons, on the logit scale
    -2.000  crp = missing
    +0.500  age = 61
+   +0.250  ra = 3 records
 
 Evidence, newest first
   ra

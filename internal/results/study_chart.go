@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/internal/records/intake"
 )
 
 const (
@@ -42,7 +43,7 @@ func WriteChart(w io.Writer, r *accrualv1.GetChartResponse, full, asJSON bool) e
 	for _, warning := range d.GetPrediction().GetWarnings() {
 		p.line("  warning: %s", warning.GetMessage())
 	}
-	p.reasons(d.GetPrediction())
+	p.reasons(d.GetPrediction(), d.GetCounts())
 	p.evidence(d.GetPrediction().GetEvidence(), full)
 	p.row(d.GetRow())
 	p.section("Labels", len(d.GetHistory()))
@@ -86,12 +87,16 @@ func patientFacts(p *accrualv1.Patient) string {
 	return joined(", ", facts...)
 }
 
-func (p *page) reasons(prediction *accrualv1.Prediction) {
+func (p *page) reasons(prediction *accrualv1.Prediction, counts map[string]uint32) {
 	for _, e := range prediction.GetExplanations() {
 		parts := strongest(e, chartReasons)
 		p.section("Reasons, on the "+Visible(e.GetScale())+" scale", len(parts))
 		for _, c := range parts {
-			p.line("  %+7.3f  %s = %s", c.GetContribution(), c.GetFeature(), cmp.Or(fourDigits(c.Value), "missing"))
+			value := cmp.Or(fourDigits(c.Value), "missing")
+			if n := counts[c.GetFeature()]; n > 0 {
+				value = intake.Plural(int(n), "record")
+			}
+			p.line("  %+7.3f  %s = %s", c.GetContribution(), c.GetFeature(), value)
 		}
 	}
 }

@@ -43,6 +43,8 @@ type chunk struct {
 	subjects []features.Subject
 	// trial is nil unless the model has a shadow.
 	trial *trial
+	// gates is set by predict, for a model that has some.
+	gates []*recipe.Gate
 }
 
 // score is the one way to a served model. No answer leaves without its audit entry.
@@ -90,6 +92,7 @@ func (c *chunk) predict(ctx context.Context) ([]*accrualv1.Prediction, error) {
 	if c.trial != nil {
 		c.trial.offer(c, result)
 	}
+	c.gates = result.Gates
 	width := len(c.model.Outputs)
 	predictions := pointers[accrualv1.Prediction](c.input.Matrix.Rows)
 	asOf, asOfText := records.Date(0), ""

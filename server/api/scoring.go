@@ -8,6 +8,7 @@ import (
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/fault"
+	"github.com/accrual/accrual/internal/recipe"
 	"github.com/accrual/accrual/server/registry"
 )
 
@@ -62,11 +63,41 @@ func (s *Scoring) score(ctx context.Context, req *accrualv1.ScoreBatchRequest) (
 		return nil, err
 	}
 	defer entry.Release()
-	return Predict(ctx, entry, req)
+	c, err := wholeChunk(ctx, entry, req)
+	if err != nil {
+		return nil, err
+	}
+	return c.predict(ctx)
+}
+
+// Scored is a prediction, with what it takes to decide it at another cutoff.
+type Scored struct {
+	Prediction *accrualv1.Prediction
+	// Gate is nil unless one took the subject.
+	Gate *recipe.Gate
+	// Incomplete is a record that must get no negative decision.
+	Incomplete bool
 }
 
 // Predict scores a batch with a model that the caller holds.
-func Predict(ctx context.Context, entry *registry.Entry, req *accrualv1.ScoreBatchRequest) ([]*accrualv1.Prediction, error) {
+func Predict(ctx context.Context, entry *registry.Entry, req *accrualv1.ScoreBatchRequest) ([]Scored, error) {
+	c, err := wholeChunk(ctx, entry, req)
+	if err != nil {
+		return nil, err
+	}
+	predictions, err := c.predict(ctx)
+	scored := make([]Scored, len(predictions))
+	for row, p := range predictions {
+		scored[row] = Scored{Prediction: p, Incomplete: len(c.subjects) > 0 && c.subjects[row].Incomplete}
+		if c.gates != nil {
+			scored[row].Gate = c.gates[row]
+		}
+	}
+	return scored, err
+}
+
+// wholeChunk is for a batch that no other follows.
+func wholeChunk(ctx context.Context, entry *registry.Entry, req *accrualv1.ScoreBatchRequest) (*chunk, error) {
 	session, err := newSession(entry, req.GetModel(), req.GetOptions())
 	if err != nil {
 		return nil, err
@@ -75,8 +106,5 @@ func Predict(ctx context.Context, entry *registry.Entry, req *accrualv1.ScoreBat
 	if err != nil {
 		return nil, err
 	}
-	if err := session.checkCoverage(); err != nil {
-		return nil, err
-	}
-	return c.predict(ctx)
+	return c, session.checkCoverage()
 }

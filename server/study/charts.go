@@ -31,6 +31,8 @@ type chart struct {
 	verdict         accrualv1.Verdict
 	// result is nil until it has been looked up.
 	result *result
+	// history is its labels, oldest first, once it has been shown.
+	history []*accrualv1.ChartLabel
 }
 
 // value is the label that a model learns.
@@ -165,8 +167,8 @@ func (st *study) show(charts []*chart) ([]*accrualv1.Chart, error) {
 	for i, c := range charts {
 		ids[i] = byLot[c.lot].patient
 		out[i] = &accrualv1.Chart{PatientId: ids[i], AsOf: byLot[c.lot].asOf, Sampling: c.sampling, InSample: c.drawn, Reviewer: c.reviewer}
-		if history := labels[c.lot]; history != nil {
-			out[i].Label = history[len(history)-1]
+		if c.history = labels[c.lot]; c.history != nil {
+			out[i].Label = c.history[len(c.history)-1]
 		}
 		if c.excluded {
 			out[i].Decision = accrualv1.Decision_DECISION_EXCLUDED

@@ -50,21 +50,26 @@ func (s *Service) define(st *study) (d *definition, err error) {
 // lead is the recipe that says who is in the cohort.
 func (d *definition) lead() *shelved { return cmp.Or(d.draft, d.start) }
 
+// origins are the recipe and the model that the study began from, with the lead first.
+func (d *definition) origins() []*shelved {
+	return slices.DeleteFunc([]*shelved{d.draft, d.start}, func(item *shelved) bool { return item == nil })
+}
+
 // drafts is empty for a study that adapts its model.
 func (d *definition) drafts() []training.Draft {
 	if d.draft == nil {
 		return nil
 	}
-	return []training.Draft{{Bundle: d.draft.Bundle, Recipe: d.draft.recipe}}
+	return []training.Draft{d.draft.asDraft()}
 }
 
 // needs is what any version may read of a record.
-func (d *definition) needs() (records.Needs, error) {
-	needs, err := training.Needs(d.drafts())
-	if d.start != nil {
-		needs = needs.With(d.start.plan.Needs())
+func (d *definition) needs() records.Needs {
+	needs := training.Demographics()
+	for _, reader := range d.origins() {
+		needs = needs.With(reader.needs)
 	}
-	return needs, err
+	return needs
 }
 
 func (s *Service) reads(ctx context.Context, d *definition, header []string) (*accrualv1.StudyReads, error) {
@@ -73,11 +78,11 @@ func (s *Service) reads(ctx context.Context, d *definition, header []string) (*a
 		return &accrualv1.StudyReads{Rows: true, Columns: columns}, err
 	}
 	if !d.Rows {
-		needs, err := d.needs()
+		needs := d.needs()
 		// Age and sex are read wherever the input has them.
 		fields := slices.DeleteFunc(slices.Clone(needs.Fields), needs.IsOptional)
 		numbers := slices.DeleteFunc(slices.Clone(needs.Numbers), needs.IsOptional)
-		return &accrualv1.StudyReads{Systems: needs.Systems, Fields: fields, NumberFields: numbers}, err
+		return &accrualv1.StudyReads{Systems: needs.Systems, Fields: fields, NumberFields: numbers}, nil
 	}
 	if d.columns != nil || d.draft != nil {
 		return &accrualv1.StudyReads{Rows: true, Columns: d.columns}, nil
@@ -128,27 +133,13 @@ func patients(stored []record) ([]*accrualv1.Patient, error) {
 	return out, nil
 }
 
-// positions finds each of the wanted columns in a header.
-func positions(header, wanted []string) ([]int, error) {
-	at := make(map[string]int, len(header))
-	for i, name := range header {
-		if at[name] = i; len(at) == i {
-			return nil, fault.Invalid.Errorf("the table has two columns named %.200q", name)
-		}
-	}
-	out := make([]int, len(wanted))
-	for i, name := range wanted {
-		var ok bool
-		if out[i], ok = at[name]; !ok {
-			return nil, fault.Invalid.Errorf("the table has no column %.200q, which the study reads", name)
-		}
-	}
-	return out, nil
-}
-
 // table returns some columns of ready rows.
 func (d *definition) table(stored []record, columns []string) (*accrualv1.Table, error) {
-	from, err := positions(d.columns, columns)
+	header, err := training.NewHeader(d.columns)
+	if err != nil {
+		return nil, err
+	}
+	from, err := header.Find(columns, "the study")
 	if err != nil {
 		return nil, err
 	}
@@ -164,7 +155,7 @@ func (d *definition) table(stored []record, columns []string) (*accrualv1.Table,
 }
 
 // predict scores records with a model. The caller audits what it shows of them.
-func (s *Service) predict(ctx context.Context, d *definition, model *shelved, stored []record, reasons bool) (all []*accrualv1.Prediction, err error) {
+func (s *Service) predict(ctx context.Context, d *definition, model *shelved, stored []record, reasons bool) (all []api.Scored, err error) {
 	m, err := s.acquire(ctx, model)
 	if err != nil {
 		return nil, err
@@ -186,11 +177,11 @@ func (s *Service) predict(ctx context.Context, d *definition, model *shelved, st
 		if err != nil {
 			return nil, err
 		}
-		predictions, err := api.Predict(ctx, m, req)
+		scored, err := api.Predict(ctx, m, req)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, predictions...)
+		all = append(all, scored...)
 	}
 	return all, nil
 }

@@ -2,12 +2,14 @@ package study
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/fault"
 	"github.com/accrual/accrual/internal/features"
 	"github.com/accrual/accrual/internal/numeric"
+	"github.com/accrual/accrual/internal/recipe"
 	"github.com/accrual/accrual/server/api"
 )
 
@@ -26,11 +28,7 @@ func (s *Service) GetChart(ctx context.Context, req *accrualv1.GetChartRequest) 
 		if err != nil {
 			return err
 		}
-		history, err := st.labels(lotsOf(charts))
-		if err != nil {
-			return err
-		}
-		resp.Chart, resp.Detail, detail.History = shown[0], detail, history[charts[0].lot]
+		resp.Chart, resp.Detail, detail.History = shown[0], detail, charts[0].history
 		if stored, err = st.records(true, `c.lot = $2`, charts[0].lot); err == nil {
 			d, err = s.define(st)
 		}
@@ -61,16 +59,18 @@ func (s *Service) GetChart(ctx context.Context, req *accrualv1.GetChartRequest) 
 func (s *Service) explain(ctx context.Context, d *definition, stored []record, resp *accrualv1.GetChartResponse) error {
 	var failure error
 	if d.chosen != nil {
-		predictions, err := s.predict(ctx, d, d.chosen, stored, true)
+		scored, err := s.predict(ctx, d, d.chosen, stored, true)
 		if kind := fault.KindOf(err); kind == fault.Invalid || kind == fault.Refused {
-			predictions, err = s.predict(ctx, d, d.chosen, stored, false) // Not every plugin explains.
+			scored, err = s.predict(ctx, d, d.chosen, stored, false) // Not every plugin explains.
 		}
 		if failure = err; err == nil {
-			p := predictions[0]
+			p := scored[0].Prediction
 			if resp.Detail.Prediction = p; resp.GetChart().GetDecision() != accrualv1.Decision_DECISION_EXCLUDED {
-				resultOf(stored[0].lot, p).show(resp.GetChart(), d.Chosen)
+				resultOf(stored[0].lot, scored[0]).show(resp.GetChart(), d.Chosen)
 			}
-			p.Decision = resp.GetChart().GetDecision()
+			if p.Decision = resp.GetChart().GetDecision(); !d.Rows {
+				resp.Detail.Counts = counts(d.chosen.recipe, p)
+			}
 		}
 	}
 	detail := resp.GetDetail()
@@ -97,4 +97,20 @@ func (s *Service) explain(ctx context.Context, d *definition, stored []record, r
 		}
 	}
 	return ctx.Err()
+}
+
+// counts gives the count behind each log count that a prediction explains.
+func counts(r *recipe.Recipe, p *accrualv1.Prediction) map[string]uint32 {
+	logged, out := map[string]bool{}, map[string]uint32{}
+	for _, c := range r.Columns() {
+		logged[c.Name] = c.Kind == recipe.LogCount
+	}
+	for _, e := range p.GetExplanations() {
+		for _, c := range e.GetContributions() {
+			if logged[c.GetFeature()] && c.Value != nil {
+				out[c.GetFeature()] = uint32(math.Round(math.Expm1(c.GetValue())))
+			}
+		}
+	}
+	return out
 }

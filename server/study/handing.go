@@ -55,7 +55,8 @@ func (st *study) next(reviewer string, count int) (charts []*chart, err error) {
 		}
 		charts = append(charts, found...)
 	}
-	for len(charts) < count {
+	// A draw from an empty cohort would put every later patient behind the sample, and no check would begin.
+	for len(charts) < count && st.Patients > 0 {
 		c, sampling, err := st.choose()
 		if err != nil || c == nil {
 			return charts, err

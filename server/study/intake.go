@@ -19,6 +19,7 @@ import (
 	"github.com/accrual/accrual/internal/records"
 	"github.com/accrual/accrual/internal/records/intake"
 	"github.com/accrual/accrual/internal/results"
+	"github.com/accrual/accrual/internal/training"
 	"github.com/accrual/accrual/server/api"
 )
 
@@ -32,12 +33,11 @@ type arrivals struct {
 }
 
 func (s *Service) receive(ctx context.Context, d *definition, req *accrualv1.LoadPatientsRequest) (in *arrivals, err error) {
-	asOf := records.Today()
-	if req.GetAsOf() != "" {
-		if asOf, err = records.ParseDate(req.GetAsOf()); err != nil {
-			return nil, fault.Invalid.Errorf("as_of: %w", err)
-		}
+	asOf, err := api.ParseAsOf(req.GetAsOf())
+	if err != nil {
+		return nil, err
 	}
+	asOf = cmp.Or(asOf, records.Today())
 	in = &arrivals{}
 	list, bundles, table := req.GetPatients(), req.GetFhirBundles(), req.GetTable()
 	switch {
@@ -49,27 +49,35 @@ func (s *Service) receive(ctx context.Context, d *definition, req *accrualv1.Loa
 		return in, nil
 	case d.Rows:
 		return nil, fault.Invalid.Errorf("%s takes a ready table of its features, not patients' records", d.name)
-	}
-	needs, err := d.needs()
-	if err != nil {
-		return nil, err
-	}
-	// A reviewer reads the whole chart.
-	needs = needs.With(records.Needs{Systems: []string{string(codes.Notes), string(codes.Name)}, AllCodes: true, Values: true})
-	for i, text := range bundles {
-		p, account, err := records.FromBundle(ctx, []byte(text), needs)
-		if err != nil {
-			return nil, cmp.Or(ctx.Err(), fault.Invalid.Errorf("bundle %d of the request: %w", i+1, err))
+	case len(bundles) > 0:
+		if list, in.warnings, err = d.readBundles(ctx, bundles); err != nil {
+			return nil, err
 		}
-		list, in.warnings = append(list, p), append(in.warnings, account.Warnings()...)
 	}
-	slices.Sort(in.warnings)
-	in.warnings = slices.Compact(in.warnings)
 	return in, in.addPatients(d, list, features.Options{AsOf: asOf, CompleteSystems: req.GetCompleteSystems()})
 }
 
+func (d *definition) readBundles(ctx context.Context, bundles []string) (list []*accrualv1.Patient, warnings []string, _ error) {
+	// A reviewer reads the whole chart.
+	needs := d.needs().With(records.Needs{Systems: []string{string(codes.Notes), string(codes.Name)}, AllCodes: true, Values: true})
+	for i, text := range bundles {
+		p, account, err := records.FromBundle(ctx, []byte(text), needs)
+		if err != nil {
+			return nil, nil, cmp.Or(ctx.Err(), fault.Invalid.Errorf("bundle %d of the request: %w", i+1, err))
+		}
+		list, warnings = append(list, p), append(warnings, account.Warnings()...)
+	}
+	slices.Sort(warnings)
+	return list, slices.Compact(warnings), nil
+}
+
 func (in *arrivals) addPatients(d *definition, list []*accrualv1.Patient, options features.Options) error {
-	subjects, lacking, err := d.examine(list, options)
+	readers := d.origins()
+	// Selecting codes is all that gives a fitted version features of its own.
+	if d.draft != nil && d.draft.recipe.Select != nil && d.chosen != nil && d.chosen != d.start {
+		readers = append(readers, d.chosen)
+	}
+	subjects, lacking, err := d.examine(readers, list, options)
 	if err != nil || lacking != nil {
 		// Storing records that lack a kind of data would have them scored as healthy.
 		return cmp.Or(fault.Invalid.Wrap(err), fault.Refused.Wrap(lacking))
@@ -77,12 +85,9 @@ func (in *arrivals) addPatients(d *definition, list []*accrualv1.Patient, option
 	return in.keep(list, subjects, options.AsOf)
 }
 
-// examine tells who is in the cohort, and whose record is faulty to any of the study's recipes.
-func (d *definition) examine(list []*accrualv1.Patient, options features.Options) (subjects []features.Subject, lacking, _ error) {
-	for _, reader := range slices.Compact([]*shelved{d.lead(), d.start, d.chosen}) {
-		if reader == nil {
-			continue
-		}
+// examine tells who is in the cohort, and whose record is faulty to any of readers. The first is the lead.
+func (d *definition) examine(readers []*shelved, list []*accrualv1.Patient, options features.Options) (subjects []features.Subject, lacking, _ error) {
+	for _, reader := range readers {
 		job, err := reader.plan.NewJob(options)
 		if err != nil {
 			return nil, nil, err
@@ -146,7 +151,11 @@ func (s *Service) receiveRows(ctx context.Context, d *definition, t *accrualv1.T
 			return err
 		}
 	}
-	from, err := positions(t.GetColumns(), in.columns)
+	header, err := training.NewHeader(t.GetColumns())
+	if err != nil {
+		return err
+	}
+	from, err := header.Find(in.columns, "the study")
 	if err != nil {
 		return err
 	}

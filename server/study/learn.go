@@ -138,7 +138,7 @@ func (l *lesson) dropFaulty() error {
 		if err != nil {
 			return err
 		}
-		subjects, _, err := l.examine(list, features.Options{})
+		subjects, _, err := l.examine(l.origins(), list, features.Options{})
 		if err != nil {
 			return err
 		}
@@ -164,8 +164,7 @@ func (l *lesson) feed(add func(*accrualv1.Charts) error) (err error) {
 		charts.Labels = append(charts.Labels, label)
 	}
 	if !l.Rows {
-		needs, failure := l.needs()
-		charts.CompleteSystems, err = needs.Systems, failure
+		charts.CompleteSystems = l.needs().Systems
 	}
 	// The limits on features are for one message, and unpacked records take several times their size.
 	for some := range slices.Chunk(l.stored, readPatients) {

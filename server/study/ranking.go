@@ -95,34 +95,33 @@ func (st *study) dropOldResults() (more bool, _ error) {
 // whether the ranking ends there.
 func (st *study) walk(position int, visit func(*chart) (bool, error)) (next int, ended bool, err error) {
 	// The next chart is usually near, so the first look is a short one.
-	for look := 8; ; look = pageResults {
-		page, at := position/pageResults, position%pageResults
+	for look := 8; ; {
+		page := position / pageResults
 		data, err := column[[]byte](st.txn, `SELECT results FROM study_ranks WHERE study = $1 AND screening = $2 AND page = $3`, st.Ranked.Token, page)
 		if err != nil || data == nil {
 			return position, true, err
 		}
 		results := appendDecoded(nil, data[0])
-		if at >= len(results) {
-			position = (page + 1) * pageResults
-			continue
-		}
-		results = results[at:min(at+look, len(results))]
-		lots := make([]int64, len(results))
-		for i, r := range results {
-			lots[i] = r.lot
-		}
-		charts, err := st.chartsAt(lots)
-		if err != nil {
-			return 0, false, err
-		}
-		for i, r := range results {
-			position++
-			if c := charts[r.lot]; c != nil && !c.excluded {
-				c.result = &results[i]
-				if more, err := visit(c); err != nil || !more {
-					return position, false, err
+		for at := position % pageResults; at < len(results); at, look = at+look, pageResults {
+			some := results[at:min(at+look, len(results))]
+			lots := make([]int64, len(some))
+			for i, r := range some {
+				lots[i] = r.lot
+			}
+			charts, err := st.chartsAt(lots)
+			if err != nil {
+				return 0, false, err
+			}
+			for i, r := range some {
+				position++
+				if c := charts[r.lot]; c != nil && !c.excluded {
+					c.result = &some[i]
+					if more, err := visit(c); err != nil || !more {
+						return position, false, err
+					}
 				}
 			}
 		}
+		position = (page + 1) * pageResults
 	}
 }

@@ -56,24 +56,14 @@ type refitJob struct {
 
 func (refitJob) Kind() string { return "refit" }
 
-// current runs do only while the study waits for this job.
-func (job refitJob) current(do func(*study) error) func(*study) error {
-	return func(st *study) error {
-		if st.Refit != job.Token {
-			return errSuperseded
-		}
-		return do(st)
-	}
-}
-
 func (s *Service) refit(ctx context.Context, job refitJob) error {
 	var l *lesson
-	err := s.readByID(ctx, job.Study, job.current(func(st *study) (err error) {
+	err := s.readByID(ctx, job.Study, during(job.Token, func(st *study) (err error) {
 		l, err = s.readLesson(st)
 		return err
 	}))
 	if err != nil {
-		return s.retry(ctx, job.Study, err, job.current(func(st *study) error {
+		return s.retry(ctx, job.Study, err, during(job.Token, func(st *study) error {
 			st.RefitWait = waiting(err)
 			return nil
 		}))
@@ -81,14 +71,14 @@ func (s *Service) refit(ctx context.Context, job refitJob) error {
 	learned, err := s.learn(ctx, l)
 	if kind := fault.KindOf(err); kind == fault.Unavailable || kind == fault.Overloaded {
 		// A learner that stays down must not keep the cutoff and the stopping from following the labels.
-		return s.retry(ctx, job.Study, err, job.current(func(st *study) error {
+		return s.retry(ctx, job.Study, err, during(job.Token, func(st *study) error {
 			st.RefitWait = waiting(err)
 			return st.adopt(l, learned)
 		}))
 	} else if err != nil {
 		learned.problem = brief(err)
 	}
-	return unlessGone(s.changeByID(ctx, job.Study, job.current(func(st *study) error {
+	return unlessGone(s.changeByID(ctx, job.Study, during(job.Token, func(st *study) error {
 		st.Refit, st.Unlearned, st.Urgent, st.RefitProblem, st.RefitWait = 0, st.Unlearned-l.Unlearned, st.Urgent-l.Urgent, learned.problem, ""
 		return st.adopt(l, learned)
 	})))

@@ -9,6 +9,7 @@ import (
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/pipeline"
 	"github.com/accrual/accrual/internal/recipe"
+	"github.com/accrual/accrual/server/api"
 )
 
 // result is what a model makes of one chart, whatever the cutoff.
@@ -20,16 +21,16 @@ type result struct {
 	doubtful bool
 }
 
-// resultOf takes a prediction of a model from [Service.acquire].
-func resultOf(lot int64, p *accrualv1.Prediction) result {
-	r := result{lot: lot, score: p.GetScore(), doubtful: p.GetDecision() == accrualv1.Decision_DECISION_UNDETERMINED}
+// resultOf passes over the model's own cutoff, since the study has another.
+func resultOf(lot int64, s api.Scored) result {
+	r := result{lot: lot, score: s.Prediction.GetScore(), doubtful: s.Incomplete}
 	switch {
-	case p.GetError() != nil:
+	case s.Prediction.GetError() != nil:
 		r.score, r.doubtful = math.NaN(), true
-	case p.GetDecision() == accrualv1.Decision_DECISION_POSITIVE:
-		r.score = math.Inf(1)
-	case p.GetDecision() == accrualv1.Decision_DECISION_EXCLUDED, p.GetGate() != "" && p.GetGate() == p.GetDecidedBy():
-		r.score = math.Inf(-1)
+	case s.Prediction.GetDecision() == accrualv1.Decision_DECISION_EXCLUDED:
+		r.score, r.doubtful = math.Inf(-1), false
+	case pipeline.Decides(s.Gate):
+		_, r.score = pipeline.GateScore(s.Gate)
 	}
 	return r
 }

@@ -82,19 +82,6 @@ func (st *study) queueScreening() error {
 	return cmp.Or(err, st.queue.Add(st.ctx, st.tx, 0, parts...))
 }
 
-// errSuperseded ends a job whose work is done, or no longer wanted.
-var errSuperseded = errors.Join(errGone, errors.New("the job was superseded"))
-
-// during runs do only while a screening is under way.
-func during(token int64, do func(*study) error) func(*study) error {
-	return func(st *study) error {
-		if st.Screening == nil || st.Screening.Token != token {
-			return errSuperseded
-		}
-		return do(st)
-	}
-}
-
 // partJob scores one part of a screening.
 type partJob struct {
 	Study string `json:"study"`
@@ -174,12 +161,12 @@ func (s *Service) score(ctx context.Context, d *definition, model *shelved, stor
 		return results, "", nil
 	}
 	const unscored = "some patients have no score, and so are never ruled out: "
-	predictions, err := s.predict(ctx, d, model, stored, false)
+	scored, err := s.predict(ctx, d, model, stored, false)
 	if kind := fault.KindOf(err); kind == fault.Invalid || kind == fault.Refused {
 		return results, unscored + brief(err), nil
 	}
-	for i, p := range predictions {
-		switch failure := p.GetError(); codes.Code(failure.GetCode()) {
+	for i, p := range scored {
+		switch failure := p.Prediction.GetError(); codes.Code(failure.GetCode()) {
 		case codes.OK:
 		case codes.InvalidArgument, codes.FailedPrecondition, codes.Internal:
 			problem = cmp.Or(problem, unscored+brief(errors.New(failure.GetMessage())))

@@ -2,7 +2,6 @@ package study
 
 import (
 	"context"
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +11,8 @@ import (
 	"github.com/accrual/accrual/internal/fault"
 	"github.com/accrual/accrual/internal/features"
 	"github.com/accrual/accrual/internal/recipe"
+	"github.com/accrual/accrual/internal/records"
+	"github.com/accrual/accrual/internal/training"
 	"github.com/accrual/accrual/server/registry"
 )
 
@@ -71,8 +72,9 @@ type shelved struct {
 	*bundle.Bundle
 	// recipe has the study's variants.
 	recipe *recipe.Recipe
-	// plan is nil for a recipe of ready rows.
-	plan *features.Plan
+	// plan is nil for a recipe of ready rows. needs is what it reads, and what fitting a draft does.
+	plan  *features.Plan
+	needs records.Needs
 
 	idle *time.Timer
 	mu   sync.Mutex
@@ -122,10 +124,20 @@ func unshelved(st *study, name string) (item *shelved, err error) {
 	if item.recipe = item.Recipe; name == recipeFile {
 		item.recipe, err = item.Recipe.With(st.Variants...)
 	}
-	if err == nil && item.recipe.Subject != recipe.Row {
-		item.plan, err = features.Compile(item.recipe)
+	if err != nil || item.recipe.Subject == recipe.Row {
+		return item, err
+	}
+	if item.plan, err = features.Compile(item.recipe); err != nil {
+		return nil, err
+	}
+	if item.needs = item.plan.Needs(); name == recipeFile {
+		item.needs, err = training.Needs([]training.Draft{item.asDraft()})
 	}
 	return item, err
+}
+
+func (item *shelved) asDraft() training.Draft {
+	return training.Draft{Bundle: item.Bundle, Recipe: item.recipe}
 }
 
 // keepOnly unloads a study's other models.
@@ -157,9 +169,7 @@ func (s *shelf) drop(unwanted func(key string) bool) {
 	}
 }
 
-// acquire returns a model that the caller must release. Its cutoff is one that nobody
-// reaches, so its decisions tell only what a gate decides and whom it cannot rule out:
-// the study has its own cutoff.
+// acquire returns a model that the caller must release.
 func (s *Service) acquire(ctx context.Context, item *shelved) (*registry.Entry, error) {
 	item.mu.Lock()
 	defer item.mu.Unlock()
@@ -170,8 +180,6 @@ func (s *Service) acquire(ctx context.Context, item *shelved) (*registry.Entry, 
 	if err != nil {
 		return nil, err
 	}
-	m.Recipe = new(*m.Recipe)
-	m.Recipe.Cutoff = &recipe.Cutoff{Score: new(math.Inf(1))}
 	entry := registry.NewEntry(m)
 	if !item.dropped {
 		item.entry = entry.Hold()

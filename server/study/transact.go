@@ -37,6 +37,19 @@ func unlessGone(err error) error {
 	return err
 }
 
+// errSuperseded ends a job whose work is done, or no longer wanted.
+var errSuperseded = errors.Join(errGone, errors.New("the job was superseded"))
+
+// during runs do only while the refit or the screening that has this token is under way.
+func during(token int64, do func(*study) error) func(*study) error {
+	return func(st *study) error {
+		if st.Refit != token && (st.Screening == nil || st.Screening.Token != token) {
+			return errSuperseded
+		}
+		return do(st)
+	}
+}
+
 // open finds a study by its id or its name. With lock, other changes to it wait for tx.
 func (s *Service) open(ctx context.Context, tx *sql.Tx, by, key string, lock bool) (*study, error) {
 	query := `SELECT id, name, secret, state FROM studies WHERE ` + by + ` = $1`

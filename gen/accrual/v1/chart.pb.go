@@ -432,7 +432,9 @@ type ChartDetail struct {
 	// the evidence and warnings of the recipe's features.
 	Prediction *Prediction `protobuf:"bytes,3,opt,name=prediction,proto3" json:"prediction,omitempty"`
 	// Oldest first.
-	History       []*ChartLabel `protobuf:"bytes,4,rep,name=history,proto3" json:"history,omitempty"`
+	History []*ChartLabel `protobuf:"bytes,4,rep,name=history,proto3" json:"history,omitempty"`
+	// For each contribution whose value is ln(1 + count), by its feature: that count.
+	Counts        map[string]uint32 `protobuf:"bytes,5,rep,name=counts,proto3" json:"counts,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -495,6 +497,13 @@ func (x *ChartDetail) GetHistory() []*ChartLabel {
 	return nil
 }
 
+func (x *ChartDetail) GetCounts() map[string]uint32 {
+	if x != nil {
+		return x.Counts
+	}
+	return nil
+}
+
 var File_accrual_v1_chart_proto protoreflect.FileDescriptor
 
 const file_accrual_v1_chart_proto_rawDesc = "" +
@@ -526,14 +535,18 @@ const file_accrual_v1_chart_proto_rawDesc = "" +
 	"patient_id\x18\x01 \x01(\tR\tpatientId\x12-\n" +
 	"\averdict\x18\x02 \x01(\x0e2\x13.accrual.v1.VerdictR\averdict\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x1a\n" +
-	"\breplaces\x18\x04 \x01(\rR\breplaces\"\xc9\x01\n" +
+	"\breplaces\x18\x04 \x01(\rR\breplaces\"\xc1\x02\n" +
 	"\vChartDetail\x12-\n" +
 	"\apatient\x18\x01 \x01(\v2\x13.accrual.v1.PatientR\apatient\x12!\n" +
 	"\x03row\x18\x02 \x01(\v2\x0f.accrual.v1.RowR\x03row\x126\n" +
 	"\n" +
 	"prediction\x18\x03 \x01(\v2\x16.accrual.v1.PredictionR\n" +
 	"prediction\x120\n" +
-	"\ahistory\x18\x04 \x03(\v2\x16.accrual.v1.ChartLabelR\ahistory*d\n" +
+	"\ahistory\x18\x04 \x03(\v2\x16.accrual.v1.ChartLabelR\ahistory\x12;\n" +
+	"\x06counts\x18\x05 \x03(\v2#.accrual.v1.ChartDetail.CountsEntryR\x06counts\x1a9\n" +
+	"\vCountsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01*d\n" +
 	"\aVerdict\x12\x17\n" +
 	"\x13VERDICT_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10VERDICT_ELIGIBLE\x10\x01\x12\x16\n" +
@@ -562,7 +575,7 @@ func file_accrual_v1_chart_proto_rawDescGZIP() []byte {
 }
 
 var file_accrual_v1_chart_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_accrual_v1_chart_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_accrual_v1_chart_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_accrual_v1_chart_proto_goTypes = []any{
 	(Verdict)(0),        // 0: accrual.v1.Verdict
 	(ChartSet)(0),       // 1: accrual.v1.ChartSet
@@ -570,27 +583,29 @@ var file_accrual_v1_chart_proto_goTypes = []any{
 	(*ChartLabel)(nil),  // 3: accrual.v1.ChartLabel
 	(*NewLabel)(nil),    // 4: accrual.v1.NewLabel
 	(*ChartDetail)(nil), // 5: accrual.v1.ChartDetail
-	(Decision)(0),       // 6: accrual.v1.Decision
-	(Sampling)(0),       // 7: accrual.v1.Sampling
-	(*Patient)(nil),     // 8: accrual.v1.Patient
-	(*Row)(nil),         // 9: accrual.v1.Row
-	(*Prediction)(nil),  // 10: accrual.v1.Prediction
+	nil,                 // 6: accrual.v1.ChartDetail.CountsEntry
+	(Decision)(0),       // 7: accrual.v1.Decision
+	(Sampling)(0),       // 8: accrual.v1.Sampling
+	(*Patient)(nil),     // 9: accrual.v1.Patient
+	(*Row)(nil),         // 10: accrual.v1.Row
+	(*Prediction)(nil),  // 11: accrual.v1.Prediction
 }
 var file_accrual_v1_chart_proto_depIdxs = []int32{
-	6,  // 0: accrual.v1.Chart.decision:type_name -> accrual.v1.Decision
-	7,  // 1: accrual.v1.Chart.sampling:type_name -> accrual.v1.Sampling
+	7,  // 0: accrual.v1.Chart.decision:type_name -> accrual.v1.Decision
+	8,  // 1: accrual.v1.Chart.sampling:type_name -> accrual.v1.Sampling
 	3,  // 2: accrual.v1.Chart.label:type_name -> accrual.v1.ChartLabel
 	0,  // 3: accrual.v1.ChartLabel.verdict:type_name -> accrual.v1.Verdict
 	0,  // 4: accrual.v1.NewLabel.verdict:type_name -> accrual.v1.Verdict
-	8,  // 5: accrual.v1.ChartDetail.patient:type_name -> accrual.v1.Patient
-	9,  // 6: accrual.v1.ChartDetail.row:type_name -> accrual.v1.Row
-	10, // 7: accrual.v1.ChartDetail.prediction:type_name -> accrual.v1.Prediction
+	9,  // 5: accrual.v1.ChartDetail.patient:type_name -> accrual.v1.Patient
+	10, // 6: accrual.v1.ChartDetail.row:type_name -> accrual.v1.Row
+	11, // 7: accrual.v1.ChartDetail.prediction:type_name -> accrual.v1.Prediction
 	3,  // 8: accrual.v1.ChartDetail.history:type_name -> accrual.v1.ChartLabel
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	6,  // 9: accrual.v1.ChartDetail.counts:type_name -> accrual.v1.ChartDetail.CountsEntry
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_accrual_v1_chart_proto_init() }
@@ -609,7 +624,7 @@ func file_accrual_v1_chart_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_accrual_v1_chart_proto_rawDesc), len(file_accrual_v1_chart_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   4,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

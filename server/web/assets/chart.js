@@ -81,7 +81,7 @@ export function chartView(desk, { chart, detail, locked }, { release, erase }) {
     el('aside', { class: 'pane stack', tabindex: 0, 'aria-label': 'Criteria, score and labels' },
       history.length > 0 && historyCard(history),
       description && criteriaCard(description),
-      scoreCard(chart, prediction, reveal),
+      scoreCard(chart, detail, reveal),
       attributes.length > 0 && card('Other facts', facts(attributes.sort()))),
     record);
   return { element, events, notes, focus: () => record.focus({ preventScroll: true }) };

@@ -8,16 +8,6 @@ import { decisionBadge } from './words.js';
 const mostReasons = 8;
 
 /**
- * Writes a log count as the count, which no other value is mistaken for: none is ln(1 + n) to twelve places.
- * The evidence cannot give the count, since it is of all a feature's windows together.
- * @param {number} value
- */
-function unlogged(value) {
-  const n = Math.round(Math.expm1(value));
-  return n > 0 && n < 1e7 && Math.abs(Math.log1p(n) - value) < 1e-12 ? counted(n, 'record') : number(value);
-}
-
-/**
  * Tells how many records count towards a feature, which a negated mention does not.
  * @param {any} evidence
  */
@@ -31,10 +21,10 @@ function records({ events, passages, omitted }) {
 
 /**
  * @param {any} chart
- * @param {any} prediction
+ * @param {any} detail
  * @param {(evidence: any) => void} reveal Shows the records behind a feature.
  */
-export function scoreCard(chart, prediction, reveal) {
+export function scoreCard(chart, { prediction, counts = {} }, reveal) {
   const { explanations = [], warnings = [], evidence = [], error, gate, decided_by: decidedBy } = prediction ?? {};
   const value = prediction?.score ?? chart.score;
   const byFeature = new Map(evidence.map((/** @type {any} */ e) => [e.feature, e]));
@@ -46,6 +36,12 @@ export function scoreCard(chart, prediction, reveal) {
     const behind = evidenceOf(of);
     const name = el('bdi', null, of.feature);
     return behind ? el('button', { class: 'link', title: 'Show the records behind it', onclick: () => reveal(behind) }, name) : name;
+  }
+
+  /** @param {any} of */
+  function valueOf(of) {
+    if (counts[of.feature] > 0) return counted(counts[of.feature], 'record');
+    return of.value == null ? 'missing' : number(of.value);
   }
 
   /** @type {any[]} */
@@ -71,7 +67,7 @@ export function scoreCard(chart, prediction, reveal) {
     warnings.map((/** @type {any} */ warning) => notice('warn', sentence(warning.message))),
     reasons.length > 0 && table('The largest reasons for the score', [
       { head: 'Reason', cell: feature },
-      { head: 'Value', numeric: true, cell: (c) => (c.value == null ? 'missing' : (evidenceOf(c) ? unlogged : number)(c.value)) },
+      { head: 'Value', numeric: true, cell: valueOf },
       { head: 'Effect', cell: effect },
     ], reasons.filter((c) => listed.has(c))),
     reasons.length > 0 && el('p', { class: 'muted small' }, '+ raises the score, and − lowers it.'),

@@ -18,7 +18,7 @@ from accrual.v1 import scoring_pb2 as accrual_dot_v1_dot_scoring__pb2
 from accrual.v1 import training_pb2 as accrual_dot_v1_dot_training__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x61\x63\x63rual/v1/chart.proto\x12\naccrual.v1\x1a\x18\x61\x63\x63rual/v1/patient.proto\x1a\x1b\x61\x63\x63rual/v1/prediction.proto\x1a\x18\x61\x63\x63rual/v1/scoring.proto\x1a\x19\x61\x63\x63rual/v1/training.proto\"\xf5\x01\n\x05\x43hart\x12\x12\n\npatient_id\x18\x01 \x01(\t\x12\x12\n\x05score\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12&\n\x08\x64\x65\x63ision\x18\x03 \x01(\x0e\x32\x14.accrual.v1.Decision\x12\x0f\n\x07version\x18\x04 \x01(\r\x12&\n\x08sampling\x18\x05 \x01(\x0e\x32\x14.accrual.v1.Sampling\x12\x11\n\tin_sample\x18\x06 \x01(\x08\x12\x10\n\x08reviewer\x18\x07 \x01(\t\x12%\n\x05label\x18\x08 \x01(\x0b\x32\x16.accrual.v1.ChartLabel\x12\r\n\x05\x61s_of\x18\t \x01(\tB\x08\n\x06_score\"\x83\x01\n\nChartLabel\x12\x10\n\x08revision\x18\x01 \x01(\r\x12$\n\x07verdict\x18\x02 \x01(\x0e\x32\x13.accrual.v1.Verdict\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x10\n\x08reviewer\x18\x04 \x01(\t\x12\x0c\n\x04time\x18\x05 \x01(\t\x12\r\n\x05\x61s_of\x18\x06 \x01(\t\"f\n\x08NewLabel\x12\x12\n\npatient_id\x18\x01 \x01(\t\x12$\n\x07verdict\x18\x02 \x01(\x0e\x32\x13.accrual.v1.Verdict\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x10\n\x08replaces\x18\x04 \x01(\r\"\xa6\x01\n\x0b\x43hartDetail\x12$\n\x07patient\x18\x01 \x01(\x0b\x32\x13.accrual.v1.Patient\x12\x1c\n\x03row\x18\x02 \x01(\x0b\x32\x0f.accrual.v1.Row\x12*\n\nprediction\x18\x03 \x01(\x0b\x32\x16.accrual.v1.Prediction\x12\'\n\x07history\x18\x04 \x03(\x0b\x32\x16.accrual.v1.ChartLabel*d\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x14\n\x10VERDICT_ELIGIBLE\x10\x01\x12\x16\n\x12VERDICT_INELIGIBLE\x10\x02\x12\x12\n\x0eVERDICT_UNSURE\x10\x03*\xc3\x01\n\x08\x43hartSet\x12\x19\n\x15\x43HART_SET_UNSPECIFIED\x10\x00\x12\x15\n\x11\x43HART_SET_WAITING\x10\x01\x12\x12\n\x0e\x43HART_SET_HELD\x10\x02\x12\x16\n\x12\x43HART_SET_REVIEWED\x10\x03\x12\x16\n\x12\x43HART_SET_ELIGIBLE\x10\x04\x12\x14\n\x10\x43HART_SET_UNSURE\x10\x05\x12\x18\n\x14\x43HART_SET_CANDIDATES\x10\x06\x12\x11\n\rCHART_SET_ALL\x10\x07\x42;Z9github.com/accrual/accrual/gen/accrual/v1;accrualv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x61\x63\x63rual/v1/chart.proto\x12\naccrual.v1\x1a\x18\x61\x63\x63rual/v1/patient.proto\x1a\x1b\x61\x63\x63rual/v1/prediction.proto\x1a\x18\x61\x63\x63rual/v1/scoring.proto\x1a\x19\x61\x63\x63rual/v1/training.proto\"\xf5\x01\n\x05\x43hart\x12\x12\n\npatient_id\x18\x01 \x01(\t\x12\x12\n\x05score\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12&\n\x08\x64\x65\x63ision\x18\x03 \x01(\x0e\x32\x14.accrual.v1.Decision\x12\x0f\n\x07version\x18\x04 \x01(\r\x12&\n\x08sampling\x18\x05 \x01(\x0e\x32\x14.accrual.v1.Sampling\x12\x11\n\tin_sample\x18\x06 \x01(\x08\x12\x10\n\x08reviewer\x18\x07 \x01(\t\x12%\n\x05label\x18\x08 \x01(\x0b\x32\x16.accrual.v1.ChartLabel\x12\r\n\x05\x61s_of\x18\t \x01(\tB\x08\n\x06_score\"\x83\x01\n\nChartLabel\x12\x10\n\x08revision\x18\x01 \x01(\r\x12$\n\x07verdict\x18\x02 \x01(\x0e\x32\x13.accrual.v1.Verdict\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x10\n\x08reviewer\x18\x04 \x01(\t\x12\x0c\n\x04time\x18\x05 \x01(\t\x12\r\n\x05\x61s_of\x18\x06 \x01(\t\"f\n\x08NewLabel\x12\x12\n\npatient_id\x18\x01 \x01(\t\x12$\n\x07verdict\x18\x02 \x01(\x0e\x32\x13.accrual.v1.Verdict\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x10\n\x08replaces\x18\x04 \x01(\r\"\x8a\x02\n\x0b\x43hartDetail\x12$\n\x07patient\x18\x01 \x01(\x0b\x32\x13.accrual.v1.Patient\x12\x1c\n\x03row\x18\x02 \x01(\x0b\x32\x0f.accrual.v1.Row\x12*\n\nprediction\x18\x03 \x01(\x0b\x32\x16.accrual.v1.Prediction\x12\'\n\x07history\x18\x04 \x03(\x0b\x32\x16.accrual.v1.ChartLabel\x12\x33\n\x06\x63ounts\x18\x05 \x03(\x0b\x32#.accrual.v1.ChartDetail.CountsEntry\x1a-\n\x0b\x43ountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01*d\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x14\n\x10VERDICT_ELIGIBLE\x10\x01\x12\x16\n\x12VERDICT_INELIGIBLE\x10\x02\x12\x12\n\x0eVERDICT_UNSURE\x10\x03*\xc3\x01\n\x08\x43hartSet\x12\x19\n\x15\x43HART_SET_UNSPECIFIED\x10\x00\x12\x15\n\x11\x43HART_SET_WAITING\x10\x01\x12\x12\n\x0e\x43HART_SET_HELD\x10\x02\x12\x16\n\x12\x43HART_SET_REVIEWED\x10\x03\x12\x16\n\x12\x43HART_SET_ELIGIBLE\x10\x04\x12\x14\n\x10\x43HART_SET_UNSURE\x10\x05\x12\x18\n\x14\x43HART_SET_CANDIDATES\x10\x06\x12\x11\n\rCHART_SET_ALL\x10\x07\x42;Z9github.com/accrual/accrual/gen/accrual/v1;accrualv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -26,10 +26,12 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'accrual.v1.chart_pb2', _glo
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z9github.com/accrual/accrual/gen/accrual/v1;accrualv1'
-  _globals['_VERDICT']._serialized_start=801
-  _globals['_VERDICT']._serialized_end=901
-  _globals['_CHARTSET']._serialized_start=904
-  _globals['_CHARTSET']._serialized_end=1099
+  _globals['_CHARTDETAIL_COUNTSENTRY']._loaded_options = None
+  _globals['_CHARTDETAIL_COUNTSENTRY']._serialized_options = b'8\001'
+  _globals['_VERDICT']._serialized_start=901
+  _globals['_VERDICT']._serialized_end=1001
+  _globals['_CHARTSET']._serialized_start=1004
+  _globals['_CHARTSET']._serialized_end=1199
   _globals['_CHART']._serialized_start=147
   _globals['_CHART']._serialized_end=392
   _globals['_CHARTLABEL']._serialized_start=395
@@ -37,5 +39,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_NEWLABEL']._serialized_start=528
   _globals['_NEWLABEL']._serialized_end=630
   _globals['_CHARTDETAIL']._serialized_start=633
-  _globals['_CHARTDETAIL']._serialized_end=799
+  _globals['_CHARTDETAIL']._serialized_end=899
+  _globals['_CHARTDETAIL_COUNTSENTRY']._serialized_start=854
+  _globals['_CHARTDETAIL_COUNTSENTRY']._serialized_end=899
 # @@protoc_insertion_point(module_scope)

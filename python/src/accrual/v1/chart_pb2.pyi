@@ -92,13 +92,22 @@ class NewLabel(_message.Message):
     def __init__(self, patient_id: _Optional[str] = ..., verdict: _Optional[_Union[Verdict, str]] = ..., reason: _Optional[str] = ..., replaces: _Optional[int] = ...) -> None: ...
 
 class ChartDetail(_message.Message):
-    __slots__ = ("patient", "row", "prediction", "history")
+    __slots__ = ("patient", "row", "prediction", "history", "counts")
+    class CountsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
     PATIENT_FIELD_NUMBER: _ClassVar[int]
     ROW_FIELD_NUMBER: _ClassVar[int]
     PREDICTION_FIELD_NUMBER: _ClassVar[int]
     HISTORY_FIELD_NUMBER: _ClassVar[int]
+    COUNTS_FIELD_NUMBER: _ClassVar[int]
     patient: _patient_pb2.Patient
     row: _scoring_pb2.Row
     prediction: _prediction_pb2.Prediction
     history: _containers.RepeatedCompositeFieldContainer[ChartLabel]
-    def __init__(self, patient: _Optional[_Union[_patient_pb2.Patient, _Mapping]] = ..., row: _Optional[_Union[_scoring_pb2.Row, _Mapping]] = ..., prediction: _Optional[_Union[_prediction_pb2.Prediction, _Mapping]] = ..., history: _Optional[_Iterable[_Union[ChartLabel, _Mapping]]] = ...) -> None: ...
+    counts: _containers.ScalarMap[str, int]
+    def __init__(self, patient: _Optional[_Union[_patient_pb2.Patient, _Mapping]] = ..., row: _Optional[_Union[_scoring_pb2.Row, _Mapping]] = ..., prediction: _Optional[_Union[_prediction_pb2.Prediction, _Mapping]] = ..., history: _Optional[_Iterable[_Union[ChartLabel, _Mapping]]] = ..., counts: _Optional[_Mapping[str, int]] = ...) -> None: ...
