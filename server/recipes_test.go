@@ -29,6 +29,8 @@ var fitted = files{
 		f.Columns[0].Labels, f.Columns[1].Levels = []string{"north", "south"}, []float64{30, 20, 10}
 	}),
 	"right.csv": "b,a,score\n2,1,21.0001\n,3,3\n",
+	"word.csv":  "a,b,score\nsouht,10,1\n",
+	"mark.csv":  "a;b;score\n1,234;1;1\n",
 	"bare.csv":  "MRN777,M05.9\n1,2\n",
 	"wrong.csv": "b,a,score\n2,1,21\n2,1,21.001\n",
 }
@@ -95,7 +97,10 @@ func TestRecipes(t *testing.T) {
 
 		{"stages: [{file: ab.json}]\nreference: right.csv", row("a", 1.0, "b", 1.0), false, "11"},
 		{"stages: [{file: ab.json}]\nreference: wrong.csv", abc, false, "wrong.csv: row 2: score is 21 here and 21.001 in the reference"},
-		{"stages: [{file: ab.json}]\nreference: bare.csv", abc, false, `no column "a", which the model reads; the header has …, …`},
+		{"stages: [{file: ab.json}]\nreference: bare.csv", abc, false, `no column "a", which the model reads: the first row must name the columns; also absent: "b", "score"`},
+		{"stages: [{file: ab.json}]\nreference: word.csv", abc, false, `word.csv:2: column "a": the value is not a finite number`},
+		{"stages: [{file: ab.json}]\nreference: mark.csv", abc, false, `mark.csv:2: column "a": the value can be read in two ways, and`},
+		{"stages: [{file: kinds.json}]\nreference: word.csv", abc, false, `column "a": the value is not a category of the model: write`},
 		{"stages: [{file: classes.json}]\ncutoff: {score: 0.5}", abc, false, "a cutoff needs one score"},
 		{"stages: [{file: ab.json}]\ncutoff: {sensitivity: 0.9}", abc, false, "the cutoff is not fitted"},
 		{"stages: [{name: s, plugin: fake}]", abc, false, "stage s is not fitted"},

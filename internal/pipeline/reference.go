@@ -2,11 +2,8 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/accrual/accrual/internal/numeric"
 	"github.com/accrual/accrual/internal/records"
@@ -15,21 +12,14 @@ import (
 // referenceTolerance is a share of the author's score, or of 1 if that is more.
 const referenceTolerance = 1e-5
 
-var quoted = regexp.MustCompile(`"(\\.|[^"])*"`)
-
 // checkReference scores a ready table and compares the author's scores in it.
 func (m *Model) checkReference(ctx context.Context, name string, data []byte) error {
 	spec := RowSpec(m.Summary())
-	spec.Columns = slices.Concat(m.Columns, m.Outputs)
+	// An error here is logged, and the table may be patients' rows.
+	spec.Columns, spec.Private = slices.Concat(m.Columns, m.Outputs), true
 	rows, err := records.ReadRows(name, data, spec)
 	if err != nil {
-		// This error is logged, and the table may be patients' rows.
-		return errors.New(quoted.ReplaceAllStringFunc(err.Error(), func(text string) string {
-			if name, _ := strconv.Unquote(text); slices.Contains(spec.Columns, name) {
-				return text
-			}
-			return "…"
-		}))
+		return err
 	}
 	if len(rows.IDs) == 0 {
 		return fmt.Errorf("%s: the reference table has no rows", name)

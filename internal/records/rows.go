@@ -29,6 +29,8 @@ type RowSpec struct {
 	// Labelled finds ids and patients as [ReadLabels] does. Row numbers in place of
 	// a patient_id could match the wrong labels.
 	Labelled bool
+	// Private is as in [table.Options].
+	Private bool
 	// Absent, if set, is told each position in Columns that the table lacks, whose values
 	// are then missing. Otherwise that is an error.
 	Absent func(column int)
@@ -93,6 +95,7 @@ type readyTable struct {
 func readRows(ctx context.Context, source table.Source, o Options, spec RowSpec, emit func(*Rows) error) (*Account, error) {
 	account := &Account{}
 	names := append([]string{"id", spec.Exposure}, spec.Columns...)
+	o.Private = spec.Private
 	r, err := cells.Open(source, o.Options, append(slices.Clip(names), visitID, patientID), account)
 	if err != nil {
 		return account, err
@@ -168,7 +171,7 @@ func findReadyColumns(r *table.Reader, names []string, spec RowSpec, account *Ac
 		case t.columns[i] < 0:
 			absent = append(absent, name)
 		case len(spec.Labels[name]) > 0:
-			t.labels[i] = newLabels(spec.Labels[name])
+			t.labels[i] = newLabels(spec.Labels[name], spec.Private)
 		default:
 			numbers = append(numbers, t.columns[i])
 		}
@@ -248,10 +251,12 @@ type labels struct {
 	names []string
 	// folded is -1 for labels that differ only in case.
 	exact, folded map[string]int
+	// private is set where the nearest label would give a cell away.
+	private bool
 }
 
-func newLabels(names []string) *labels {
-	l := &labels{names: names, exact: map[string]int{}, folded: map[string]int{}}
+func newLabels(names []string, private bool) *labels {
+	l := &labels{names: names, private: private, exact: map[string]int{}, folded: map[string]int{}}
 	for i, name := range names {
 		l.exact[name] = i
 		key := strings.ToLower(strings.TrimSpace(name))
@@ -273,5 +278,9 @@ func (l *labels) position(cell []byte) (float64, error) {
 	if table.Missing(cell) {
 		return math.NaN(), nil
 	}
-	return 0, fmt.Errorf("is not a category of the model%s: write one of %s, or leave it empty", suggest.Hint(string(cell), l.names), table.List(l.names))
+	hint := ""
+	if !l.private {
+		hint = suggest.Hint(string(cell), l.names)
+	}
+	return 0, fmt.Errorf("is not a category of the model%s: write one of %s, or leave it empty", hint, table.List(l.names))
 }

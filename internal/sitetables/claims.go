@@ -3,7 +3,6 @@ package sitetables
 import (
 	"bytes"
 	"fmt"
-	"hash/maphash"
 	"math"
 	"slices"
 	"strings"
@@ -30,21 +29,6 @@ type claim struct {
 	// who holds the kinds, below the physician's number, which is 0 for none.
 	who uint32
 }
-
-var idSeed = maphash.MakeSeed()
-
-func hash(id []byte) uint64 { return maphash.Bytes(idSeed, whole(id)) }
-
-// whole drops the .0 that an id gains when its column passes through floating
-// point, as it may in one table and not in another.
-func whole(id []byte) []byte {
-	if digits, ok := bytes.CutSuffix(id, []byte(".0")); ok && len(bytes.Trim(digits, "0123456789")) == 0 {
-		return digits
-	}
-	return id
-}
-
-func pair(a, b uint64) uint64 { return maphash.Comparable(idSeed, [2]uint64{a, b}) }
 
 // claims is the table being read.
 type claims struct {
@@ -237,7 +221,7 @@ func (t *claimSheet) ageOn(day dates.Date) (float64, error) {
 	} else if math.IsNaN(age) {
 		t.count(t.ageless)
 	}
-	return math.Floor(age), t.hide(t.age, err)
+	return math.Floor(age), err
 }
 
 func (c *claims) meaning(t *claimSheet) (meaning, error) {

@@ -2,27 +2,15 @@ package sitetables
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"math"
 	"math/bits"
-	"os"
-	"path/filepath"
 	"slices"
 	"sort"
 
 	"github.com/accrual/accrual/internal/dates"
 	"github.com/accrual/accrual/internal/recipe"
 )
-
-const exampleCohort = `diagnoses: {codes: {icd10: [K50, K51]}}
-treatments: {names: [infliximab, vedolizumab]}
-specialties: [gastroenterology]
-age: {at_least: 18}
-window: 2y`
-
-const noClaims = "%s: there is no table of claims for the cohort definition to choose from"
 
 // derive takes the covariates from the other tables.
 func (r *reading) derive() error {
@@ -58,51 +46,6 @@ func (r *reading) derive() error {
 	}
 	return err
 }
-
-// readCohort returns nil when there is no definition, and none is needed.
-func (r *reading) readCohort() (*recipe.ClaimsCohort, error) {
-	if r.sent != nil {
-		return r.sentCohort()
-	}
-	path := r.options.Cohort
-	for _, name := range []string{"cohort.yaml", "cohort.yml"} {
-		if _, err := os.Stat(filepath.Join(r.folder, name)); path == "" && r.folder != "" && !errors.Is(err, fs.ErrNotExist) {
-			path = filepath.Join(r.folder, name)
-		}
-	}
-	switch {
-	case path == "" && r.has(claimsTable):
-		return nil, fmt.Errorf("%s needs a cohort definition, which says which claims are relevant: write %s, such as\n\n%s",
-			r.where(claimsTable), filepath.Join(r.folder, "cohort.yaml"), exampleCohort)
-	case path == "":
-		return nil, nil
-	case !r.has(claimsTable):
-		r.Account.Say(noClaims, path)
-	}
-	left := int64(recipe.MaxBytes)
-	read := func(path string) ([]byte, error) {
-		info, err := os.Stat(path)
-		switch {
-		case err != nil:
-			return nil, err
-		case !info.Mode().IsRegular() || info.Size() > left:
-			return nil, fmt.Errorf("%s is not a regular file of at most %d bytes", path, left)
-		}
-		left, r.Files = left-info.Size(), append(r.Files, path)
-		return os.ReadFile(path)
-	}
-	data, err := read(path)
-	if err != nil {
-		return nil, err
-	}
-	left = maxListBytes
-	return recipe.ParseClaimsCohort(path, data, func(name string) ([]byte, error) {
-		return read(filepath.Join(filepath.Dir(path), filepath.FromSlash(name)))
-	})
-}
-
-// maxListBytes bounds the files that a cohort definition names, together.
-const maxListBytes = 256 << 20
 
 // covariate adds one that is 0 in every row, and returns its position.
 func (r *reading) covariate(name string) int {

@@ -5,12 +5,9 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/accrual/accrual/internal/records/intake"
 	"github.com/accrual/accrual/internal/records/table"
-	"github.com/accrual/accrual/internal/suggest"
 )
 
 // Unlinked is a site's id that fails to link with a table.
@@ -148,46 +145,4 @@ func (r *reading) readLinks() error {
 	})
 	r.listStrays(linksTable, strays, nil)
 	return err
-}
-
-// neighbours finds the id that another resembles.
-type neighbours struct {
-	ids   []string
-	alike map[string]string
-	// budget is how many more pairs may be compared letter by letter, without which
-	// the time would grow with the square of the sites.
-	budget int
-}
-
-func newNeighbours(ids []string) *neighbours {
-	n := &neighbours{ids, make(map[string]string, len(ids)), 500_000}
-	for _, id := range slices.Backward(ids) {
-		n.alike[loose(id)] = id
-	}
-	delete(n.alike, "")
-	return n
-}
-
-func (n *neighbours) nearest(id string) string {
-	if near := n.alike[loose(id)]; near != "" || n.budget <= 0 {
-		return near
-	}
-	n.budget -= len(n.ids)
-	return suggest.Nearest(id, n.ids)
-}
-
-// loose is an id less what spreadsheets and typists change: case, punctuation, the
-// zeros that lead a number and the .0 that follows one.
-func loose(id string) string {
-	var b strings.Builder
-	inNumber := false
-	for _, r := range strings.TrimSuffix(id, ".0") {
-		if r == '0' && !inNumber {
-			continue
-		}
-		if inNumber = unicode.IsDigit(r); inNumber || unicode.IsLetter(r) {
-			b.WriteRune(unicode.ToLower(r))
-		}
-	}
-	return b.String()
 }

@@ -2,13 +2,9 @@ package sitetables
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"maps"
 	"slices"
 
-	"github.com/accrual/accrual/internal/codes"
-	"github.com/accrual/accrual/internal/recipe"
 	"github.com/accrual/accrual/internal/records/table"
 )
 
@@ -52,56 +48,4 @@ func (r *reading) followModel() error {
 
 func (r *reading) modelReads(covariate string) bool {
 	return slices.Contains(r.options.Model.GetFields(), covariate)
-}
-
-// checkCohort notes the definition's digest, and refuses one that would give the model's
-// covariates another meaning. cohort is nil for none.
-func (r *reading) checkCohort(cohort *recipe.ClaimsCohort) error {
-	if r.has(claimsTable) {
-		r.Derivation.CohortDigest = digest(describe(cohort))
-	} else if r.has(referralsTable) {
-		r.Derivation.CohortDigest = digest("every referral within " + r.window.String())
-	}
-	read := []string{patientFlow, siteFlow}
-	for _, m := range measures {
-		read = append(read, m.name)
-	}
-	read = slices.DeleteFunc(read, func(name string) bool { return !r.modelReads(name) })
-	name, want, got := r.options.Model.GetName(), r.options.Model.GetSiteDerivation().GetCohortDigest(), r.Derivation.GetCohortDigest()
-	switch {
-	case want == "" || want == got || len(read) == 0:
-		return nil
-	case got == "":
-		return fmt.Errorf("model %s reads %s from claims or referrals, and there are none beside %s: give the folder with those tables, or train a model without them",
-			name, table.List(read), r.where(historyTable))
-	}
-	return fmt.Errorf("model %s was trained with another cohort definition (%.19s, and this is %.19s), so %s would count other patients than it learned from: give the claims and the --cohort that it was trained with, or train it again",
-		name, want, got, table.List(read))
-}
-
-func digest(text string) string { return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(text))) }
-
-// describe gives one text for definitions that differ only in layout, order, case or the
-// spelling of a code. Saved models hold its digest, so it must not change.
-func describe(c *recipe.ClaimsCohort) string {
-	set := func(texts []string) []string {
-		folded := make([]string, len(texts))
-		for i, text := range texts {
-			folded[i] = fold(text)
-		}
-		slices.Sort(folded)
-		return slices.Compact(folded)
-	}
-	ranges := func(patterns []codes.Pattern) (texts []string) {
-		for _, p := range patterns {
-			p.Text = "" // What is left is the system and the range that it matches.
-			texts = append(texts, fmt.Sprintf("%q", p))
-		}
-		return set(texts)
-	}
-	text := fmt.Sprintf("%q %v %v %s", set(c.Specialties), c.Youngest, c.Oldest, c.Window)
-	for _, f := range []recipe.Feature{c.Diagnoses, c.Treatments} {
-		text += fmt.Sprintf(" %q %q %q", ranges(f.Codes), ranges(f.Except), set(f.Names))
-	}
-	return text
 }

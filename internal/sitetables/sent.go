@@ -7,12 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"slices"
 	"strings"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
-	"github.com/accrual/accrual/internal/recipe"
 	"github.com/accrual/accrual/internal/records/table"
 	"github.com/accrual/accrual/internal/records/table/xlsx"
 )
@@ -148,28 +146,4 @@ func (r *reading) notePatient(id []byte) {
 		kept := string(id)
 		r.sent.noted[kept], r.Patients = true, append(r.Patients, kept)
 	}
-}
-
-// sentCohort is [reading.readCohort] for files in memory.
-func (r *reading) sentCohort() (*recipe.ClaimsCohort, error) {
-	f := r.sent.cohort
-	switch {
-	case f == nil && r.has(claimsTable):
-		return nil, fmt.Errorf("%s needs a cohort definition, which says which claims are relevant: add a file such as\n\n%s", r.where(claimsTable), exampleCohort)
-	case f == nil:
-		return nil, nil
-	case !r.has(claimsTable):
-		r.Account.Say(noClaims, f.GetName())
-	}
-	left := maxListBytes
-	return recipe.ParseClaimsCohort(f.GetName(), f.GetData(), func(name string) ([]byte, error) {
-		data, ok := r.sent.lists[path.Base(name)]
-		if !ok {
-			return nil, fmt.Errorf("no list of codes called %.100q was sent: add it", path.Base(name))
-		}
-		if left -= len(data); left < 0 {
-			return nil, errSentTooMuch
-		}
-		return data, nil
-	})
 }

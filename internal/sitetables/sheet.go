@@ -46,8 +46,9 @@ func (r *reading) scan(l layout, start func(*sheet) (row func() error, err error
 }
 
 func (r *reading) scanPart(source table.Source, l layout, start func(*sheet) (func() error, error)) error {
-	names := slices.Concat(l.required, l.optional)
-	reader, err := cells.Open(source, r.options.Options.Options, names, r.Account)
+	names, options := slices.Concat(l.required, l.optional), r.options.Options.Options
+	options.Private = l.private
+	reader, err := cells.Open(source, options, names, r.Account)
 	if err != nil {
 		return err
 	}
@@ -100,11 +101,11 @@ func (s *sheet) column(name string) int {
 }
 
 func (s *sheet) lacks(name string) error {
+	err := s.Lacks(name, "")
 	if s.private {
-		// A table with no header would show its first patient.
-		return fmt.Errorf("%w, among them %s", cells.NoteLacks(s.Reader, name), strings.Join(s.required, ", "))
+		return fmt.Errorf("%w, among them %s", err, strings.Join(s.required, ", "))
 	}
-	return s.Lacks(name, "")
+	return err
 }
 
 func (s *sheet) tally(format string) *intake.Tally {
@@ -132,15 +133,7 @@ func (s *sheet) date(column int) (dates.Date, error) {
 		s.count(s.tally("took a date before the year 1000 as unknown in %s"))
 		return 0, nil
 	}
-	return d, s.hide(column, err)
-}
-
-// hide takes a cell's value out of its fault, in a private table.
-func (s *sheet) hide(column int, err error) error {
-	if err == nil || !s.private || s.Err() != nil || errors.Unwrap(err) == nil {
-		return err
-	}
-	return fmt.Errorf("%s: column %q: the value %w", s.Place(s.Line()), s.Header[column], errors.Unwrap(err))
+	return d, err
 }
 
 // fold is text less its case and its extra spaces.

@@ -170,6 +170,7 @@ var faults = []struct{ file, text, want string }{
 	{"trials.csv", "site,trial,start,end\n007,T,2020-01-02,2020-01-01\n", `trials.csv:2: column "end": "2020-01-01" is before`},
 	{"publications.csv", "site,physician,date\n007,D,spring\n", `publications.csv:2: column "date": "spring" is not a date`},
 	{"claims.csv", claims + "p,007,SECRET,icd10,K50,40\n", `claims.csv:2: column "date": the value is not a date`},
+	{"claims.csv", claims + "p,007,03/04/2020,icd10,K50,40\n", `claims.csv:2: column "date": the value can be read in two ways, and`},
 	{"claims.csv", claims + "p,007,2020,icd10,K50,999\n", `claims.csv:2: column "age": the value is not an age`},
 	{"claims.csv", "SECRET,007,2020,icd10,K50,40\n", `claims.csv:1: no column "patient_id"`},
 	{"claims.csv", "patient_id,site,date,system,code\n", `no column "age" or "birth_date"`},

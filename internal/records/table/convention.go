@@ -91,8 +91,12 @@ func decide[T comparable](r *Reader, c *convention, column int, v readings[T], r
 	}
 	switch {
 	case c.chosen == open:
-		return none, r.Fault(column, fmt.Errorf("can be read as %v or as %v, and no row settles which: pass %s %s or %s %s",
-			v.value[0], v.value[1], c.flag, c.names[0], c.flag, c.names[1]))
+		ways := "in two ways"
+		if !r.options.Private {
+			ways = fmt.Sprintf("as %v or as %v", v.value[0], v.value[1])
+		}
+		return none, r.Fault(column, fmt.Errorf("can be read %s, and no row settles which: pass %s %s or %s %s",
+			ways, c.flag, c.names[0], c.flag, c.names[1]))
 	case v.ok[c.chosen]:
 		return v.value[c.chosen], nil
 	case c.line == 0:

@@ -206,6 +206,9 @@ func (r *Reader) Names(columns []int) []string {
 // Lacks returns the error for a column that is needed and absent. The reason
 // continues a sentence.
 func (r *Reader) Lacks(name, reason string) error {
+	if r.options.Private {
+		return r.headerErrorf("no column %q%s: the first row must name the columns", name, reason)
+	}
 	hint := suggest.Hint(name, r.Names(r.Unused()))
 	if i, ok := r.columns[len(forms)-1][key(name)]; ok && i >= 0 && r.takenBy[i] == "" {
 		hint = fmt.Sprintf(" (did you mean %q?)", r.Header[i])

@@ -20,6 +20,9 @@ type Options struct {
 	// Encoding is a name such as windows-1252. The default is UTF-8, and a
 	// byte-order mark overrides either.
 	Encoding string
+	// Private is for a table whose errors may be logged and whose cells may identify
+	// a patient. No error then shows a cell, nor the header, which may be a first row.
+	Private bool
 	// Progress, if set, is called now and then with how many more bytes of the
 	// file, as it is stored, have been read.
 	Progress func(bytes int64)
@@ -196,6 +199,9 @@ func (r *Reader) Fault(column int, cause error) error {
 	// A cell that could not be read is empty, which is not its fault.
 	if r.typed != nil && r.typed.Err() != nil {
 		return r.Err()
+	}
+	if r.options.Private {
+		return fmt.Errorf("%s: column %q: the value %w", r.Place(r.Line()), r.Header[column], cause)
 	}
 	return fmt.Errorf("%s: column %q: %.40q %w", r.Place(r.Line()), r.Header[column], r.Cell(column), cause)
 }
