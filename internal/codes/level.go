@@ -17,6 +17,9 @@ const (
 
 var levelNames = [...]string{"code", "category", "block"}
 
+// Levels lists the words that a recipe uses.
+func Levels() []string { return slices.Clone(levelNames[:]) }
+
 // ParseLevel reads code, category or block.
 func ParseLevel(name string) (Level, bool) {
 	i := slices.Index(levelNames[:], strings.ToLower(strings.TrimSpace(name)))

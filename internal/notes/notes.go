@@ -23,6 +23,9 @@ const (
 
 var assertionNames = [...]string{"affirmed", "negated", "uncertain", "hypothetical", "someone_else"}
 
+// Assertions lists the words that a recipe uses.
+func Assertions() []string { return slices.Clone(assertionNames[:]) }
+
 // String returns the word that a recipe uses.
 func (a Assertion) String() string {
 	if int(a) >= len(assertionNames) {

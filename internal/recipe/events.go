@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/accrual/accrual/internal/codes"
+	"github.com/accrual/accrual/internal/records/table"
 	"github.com/accrual/accrual/internal/suggest"
 )
 
@@ -37,7 +38,7 @@ func (d *decoder) events(n *node, f *Feature) {
 }
 
 func (d *decoder) level(n *node) codes.Level {
-	level, _ := codes.ParseLevel(d.Choice(n, "level", "code", "category", "block"))
+	level, _ := codes.ParseLevel(d.Choice(n, "level", codes.Levels()...))
 	return level
 }
 
@@ -132,4 +133,16 @@ func (d *decoder) loadHierarchies(n *node) {
 			}
 		}
 	}
+}
+
+func (d *decoder) codeMap(n *node) codes.Map {
+	name, data := d.file(n, "code_map")
+	if n == nil || d.Err != nil {
+		return nil
+	}
+	m, err := codes.ReadMap(name, data, table.Options{})
+	if err != nil {
+		d.Fail(n, "%v", err)
+	}
+	return m
 }

@@ -2,13 +2,10 @@ package recipe
 
 import (
 	"cmp"
-	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/accrual/accrual/internal/codes"
-	"github.com/accrual/accrual/internal/dates"
 )
 
 // The fields with a meaning of their own. Any other is an attribute or covariate.
@@ -167,14 +164,6 @@ func (d *decoder) timing(n *node, f *Feature, allowed []Value) {
 	f.Value = Value(cmp.Or(d.Choice(n.Get("value"), "value", words...), words[0]))
 }
 
-func (d *decoder) window(n *node, what string) dates.Window {
-	w, err := dates.ParseWindow(d.Text(n, what))
-	if err != nil {
-		d.Fail(n, "%v", err)
-	}
-	return w
-}
-
 func (d *decoder) group(n *node, f *Feature, earlier []Feature) {
 	var patterns, names []string
 	for _, item := range d.List(n, "group") {
@@ -204,65 +193,6 @@ func (d *decoder) group(n *node, f *Feature, earlier []Feature) {
 			d.Fail(n, "%q reads notes, so its group can only have value %s", member.Name, DistinctFeatures)
 		default:
 			f.Group = append(f.Group, i)
-		}
-	}
-}
-
-const maxConditions = 64
-
-func (d *decoder) cohort(n *node, r *Recipe) (conditions []Condition) {
-	items := []*node{n}
-	if n == nil || n.Shape != mapping {
-		items = d.List(n, "cohort")
-	}
-	if len(items) > maxConditions {
-		d.Fail(n, "the cohort has more than %d conditions", maxConditions)
-	}
-	for i, item := range items {
-		d.Keys(item, "a condition", append([]string{"at_least", "at_most"}, featureKeys...)...)
-		c := Condition{Feature: d.feature(item, fmt.Sprint("cohort ", i+1), r.Subject, r.Features), AtLeast: math.Inf(-1), AtMost: math.Inf(1)}
-		bounded := d.limits(item, &c.AtLeast, &c.AtMost)
-		switch columns := c.Feature.Columns(); {
-		case len(columns) > 1:
-			d.Fail(item, "a condition has one window at most")
-		case c.AtLeast > c.AtMost:
-			d.Fail(item, "at_least is above at_most, so no one is in the cohort")
-		case c.AtLeast > 1 && columns[0].Kind == Flag:
-			d.Fail(item, "this condition is 0 or 1, so no one is in the cohort: use value count")
-		case bounded:
-		case columns[0].Kind == Number:
-			d.Fail(item, "a condition on a number needs at_least or at_most")
-		default:
-			c.AtLeast = math.SmallestNonzeroFloat64
-		}
-		conditions = append(conditions, c)
-	}
-	return conditions
-}
-
-// count refuses a recipe whose lists have grown past the limit.
-func (d *decoder) count(n *node, entries int) {
-	if d.entries += entries; d.entries > maxEntries {
-		d.Fail(n, "the features have more than %d codes, terms and group members", maxEntries)
-	}
-}
-
-// file returns the name and contents of a file that the recipe names, or nil.
-func (d *decoder) file(n *node, what string) (name string, data []byte) {
-	if name = d.path(n, what); n == nil || d.Err != nil {
-		return "", nil
-	}
-	data, err := d.read(name)
-	if err != nil {
-		d.Fail(n, "%s: %v", what, err)
-	}
-	return name, data
-}
-
-func (d *decoder) without(n *node, key string, others ...string) {
-	for _, other := range others {
-		if value := n.Get(other); value != nil {
-			d.Fail(value, "%s does not go with %s: remove one", other, key)
 		}
 	}
 }

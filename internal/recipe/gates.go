@@ -24,6 +24,18 @@ type Gate struct {
 	Decide Verdict
 }
 
+// Bounds gives each column one bound, where two patterns may both have matched it.
+func (g *Gate) Bounds() map[string]Bound {
+	bounds := map[string]Bound{}
+	for _, b := range g.When {
+		if other, ok := bounds[b.Column]; ok {
+			b.AtLeast, b.AtMost = max(b.AtLeast, other.AtLeast), min(b.AtMost, other.AtMost)
+		}
+		bounds[b.Column] = b
+	}
+	return bounds
+}
+
 // Bound limits one column. A missing value is outside it.
 type Bound struct {
 	Column          string
@@ -99,15 +111,4 @@ func (d *decoder) bounds(n *node, r *Recipe, columns []string) (bounds []Bound) 
 		}
 	}
 	return bounds
-}
-
-// limits reads at_least and at_most, and reports whether n has either.
-func (d *decoder) limits(n *node, atLeast, atMost *float64) (given bool) {
-	if v := d.Number(n.Get("at_least"), "at_least"); v != nil {
-		*atLeast, given = *v, true
-	}
-	if v := d.Number(n.Get("at_most"), "at_most"); v != nil {
-		*atMost, given = *v, true
-	}
-	return given
 }

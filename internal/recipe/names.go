@@ -3,6 +3,7 @@ package recipe
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -25,6 +26,11 @@ func CheckName(s string) error {
 		return fmt.Errorf("%q is not a name", s)
 	}
 	return nil
+}
+
+// IsLocal accepts a path that stays below its folder on every system.
+func IsLocal(name string) bool {
+	return name != "." && fs.ValidPath(name) && !strings.ContainsFunc(name, func(r rune) bool { return r == ':' || r == '\\' || r < ' ' })
 }
 
 func checkText(s string) error {

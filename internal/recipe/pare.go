@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/csv"
-	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -70,16 +68,6 @@ func (r *Recipe) Pare(files map[string][]byte, cutoff *Cutoff) (*Pared, error) {
 	}
 	p.Text = root.Document()
 	return p, d.Err
-}
-
-// Files reads from memory.
-func Files(files map[string][]byte) ReadFile {
-	return func(name string) ([]byte, error) {
-		if data, ok := files[name]; ok {
-			return data, nil
-		}
-		return nil, fmt.Errorf("%s: %w", name, fs.ErrNotExist)
-	}
 }
 
 func (d *decoder) pareCodes(n *node, tables map[string][][]string) {
@@ -148,9 +136,4 @@ func (p *Pared) Source(text string) string {
 		return string(p.copy(root, "", "").Document())
 	}
 	return ""
-}
-
-// Bare returns the text of a recipe that was made for a bare file.
-func (r *Recipe) Bare() []byte {
-	return new(node).Set("name", r.Name).Set("version", r.Version).Set("subject", string(r.Subject)).Set("stages", []*node{r.Stages[0].node()}).Document()
 }

@@ -2,8 +2,8 @@ package recipe
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -145,14 +145,12 @@ func (d *decoder) subject(root *node) Subject {
 	return s
 }
 
-// path reads a path that stays below the recipe's folder on every system.
-func (d *decoder) path(n *node, what string) string {
-	if n == nil {
-		return ""
+// Files reads from memory.
+func Files(files map[string][]byte) ReadFile {
+	return func(name string) ([]byte, error) {
+		if data, ok := files[name]; ok {
+			return data, nil
+		}
+		return nil, fmt.Errorf("%s: %w", name, fs.ErrNotExist)
 	}
-	p := path.Clean(strings.ReplaceAll(d.Text(n, what), `\`, "/"))
-	if p == "." || !fs.ValidPath(p) || strings.ContainsFunc(p, func(r rune) bool { return r == ':' || r < ' ' }) {
-		d.Fail(n, "%s %.200q must lie in the recipe's folder or below it: move it there, and give a relative path", what, n.Text)
-	}
-	return p
 }

@@ -46,7 +46,7 @@ func (d *decoder) terms(n *node, f *Feature) {
 	}
 	d.count(n, len(f.Terms.Terms))
 	for _, item := range d.List(n.Get("mentions"), "mentions") {
-		assertion, _ := notes.ParseAssertion(d.Choice(item, "mentions", "affirmed", "negated", "uncertain", "hypothetical", "someone_else"))
+		assertion, _ := notes.ParseAssertion(d.Choice(item, "mentions", notes.Assertions()...))
 		f.Mentions = append(f.Mentions, assertion)
 	}
 	if f.Mentions == nil {

@@ -77,19 +77,6 @@ const (
 	maxSelected = 1000
 )
 
-// whole reads a whole number within bounds, or gives 0 for an absent one.
-func (d *decoder) whole(n *node, what string, low, high int) int {
-	v := d.Number(n, what)
-	if v == nil {
-		return 0
-	}
-	if *v != math.Trunc(*v) || *v < float64(low) || *v > float64(high) {
-		d.Fail(n, "%s must be a whole number from %d to %d", what, low, high)
-		return 0
-	}
-	return int(*v)
-}
-
 func (d *decoder) task(n *node, r *Recipe) Task {
 	task := Task(d.Choice(n, "task", string(Binary), string(Counts), string(Regression)))
 	if r.Exposure == "" {

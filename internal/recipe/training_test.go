@@ -119,3 +119,17 @@ func TestAWrittenModelReadsBack(t *testing.T) {
 		}
 	})
 }
+
+func TestSelectedCodesStayOutOfTheCohort(t *testing.T) {
+	const excluded = `{group: "icd*", at_most: 0}`
+	for _, cohort := range []string{excluded, "[{field: age, at_least: 18}, " + excluded + "]"} {
+		r := parse(t, trainable+"  - {name: icd_cancer, codes: {icd10: [C]}}\nselect: {top: 1}\ncohort: "+cohort+"\n"+oneStage)
+		text := r.Write(&recipe.Fit{
+			Name: "m", Version: "1", Stages: []recipe.Stage{{Name: "s", Plugin: "p", File: "s.json"}},
+			Codes: []recipe.SelectedCode{{Name: "icd10_M06", System: "icd10", Text: "M06"}},
+		})
+		if got, want := fmt.Sprint(parse(t, string(text)).Cohort), fmt.Sprint(r.Cohort); got != want {
+			t.Errorf("the model's cohort is\n%s, and the recipe's\n%s", got, want)
+		}
+	}
+}

@@ -56,7 +56,10 @@ func (r *Recipe) Write(fit *Fit) []byte {
 	if features != nil {
 		doc.Set("features", features)
 	}
-	// A gate's wildcard could match a selected code, so its columns are spelt out.
+	// A wildcard in the cohort or in a gate could match a selected code, so their names are spelt out.
+	if fit.Codes != nil && r.Cohort != nil {
+		doc.Set("cohort", r.speltCohort())
+	}
 	var gates, stages []*node
 	for _, g := range r.Gates {
 		gates = append(gates, g.node())
@@ -101,14 +104,9 @@ func (r *Recipe) Write(fit *Fit) []byte {
 
 func (g *Gate) node() *node {
 	n, when := new(node).Set("name", g.Name), new(node)
-	limits := map[string]Bound{}
-	for _, b := range g.When {
-		// Two patterns may both match a column.
-		if other, ok := limits[b.Column]; ok {
-			b.AtLeast, b.AtMost = max(b.AtLeast, other.AtLeast), min(b.AtMost, other.AtMost)
-		}
-		limits[b.Column] = b
-		bound := new(node)
+	bounds := g.Bounds()
+	for _, each := range g.When {
+		b, bound := bounds[each.Column], new(node)
 		if !math.IsInf(b.AtLeast, 0) {
 			bound.Set("at_least", b.AtLeast)
 		}
@@ -165,4 +163,9 @@ func (c *Cutoff) node() *node {
 		n.Set("certified_sensitivity", *c.CertifiedSensitivity)
 	}
 	return n
+}
+
+// Bare returns the text of a recipe that was made for a bare file.
+func (r *Recipe) Bare() []byte {
+	return new(node).Set("name", r.Name).Set("version", r.Version).Set("subject", string(r.Subject)).Set("stages", []*node{r.Stages[0].node()}).Document()
 }
