@@ -12,9 +12,10 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"google.golang.org/grpc"
+
+	"github.com/accrual/accrual/internal/insist"
 )
 
 const exampleModels = "../examples/models"
@@ -86,21 +87,7 @@ func dial(t *testing.T, address string, options ...grpc.DialOption) *Client {
 	return c
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
+var must, eventually = insist.NoError, insist.Eventually
 
 // modelFolder holds the example model, under another recipe.
 func modelFolder(t *testing.T, recipe string) string {

@@ -2,16 +2,14 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/accrual/accrual/client"
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/internal/durable"
 	"github.com/accrual/accrual/server/backup"
-	"github.com/accrual/accrual/server/store"
 )
 
 type backupCommand struct {
@@ -25,12 +23,11 @@ func (c *backupCommand) Run(ctx context.Context) error {
 	}
 	ctx, stop := untilSignal(ctx) // So that the unfinished file is removed.
 	defer stop()
-	file, err := createBeside(c.File)
+	file, err := durable.Begin(c.File)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
-	defer file.Close()
+	defer file.Discard()
 	err = c.withServer(ctx, func(conn *client.Client) error {
 		stream, err := accrualv1.NewBackupServiceClient(conn.Conn()).Backup(ctx, &accrualv1.BackupRequest{})
 		if err != nil {
@@ -41,13 +38,7 @@ func (c *backupCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(file.Name(), c.File); err != nil {
-		return err
-	}
-	return store.SyncFolder(filepath.Dir(c.File))
+	return file.Commit()
 }
 
 type restoreCommand struct {

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/accrual/accrual/internal/insist"
 )
 
 // TestMain puts this binary on PATH as accrual.
@@ -79,21 +81,7 @@ func startServer(t *testing.T, models string, flags ...string) runningServer {
 	return runningServer{}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
+var must, eventually = insist.NoError, insist.Eventually
 
 func output(t *testing.T, name string, args ...string) []byte {
 	t.Helper()

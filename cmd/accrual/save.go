@@ -1,13 +1,13 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/accrual/accrual/internal/bundle"
+	"github.com/accrual/accrual/internal/durable"
 )
 
 func needModelName(path string) error {
@@ -47,35 +47,16 @@ func checkOutput(path string, inputs ...string) error {
 			}
 		}
 	}
-	f, err := createBeside(path)
+	draft, err := durable.Begin(path)
 	if err != nil {
 		return err
 	}
-	return errors.Join(f.Close(), os.Remove(f.Name()))
-}
-
-// createBeside makes a private file that a server which watches the folder passes over.
-func createBeside(path string) (*os.File, error) {
-	f, err := os.CreateTemp(filepath.Dir(path), ".accrual-*.tmp")
-	if err != nil {
-		return nil, fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	return f, nil
+	draft.Discard()
+	return nil
 }
 
 // save replaces a file whole or not at all.
-func save(path string, data []byte) error {
-	f, err := createBeside(path)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return fmt.Errorf("writing %s: %w", path, err)
-	}
-	return os.Rename(f.Name(), path)
-}
+var save = durable.WriteFile
 
 // saveAloud also tells where the file went.
 func saveAloud(path string, data []byte) error {

@@ -9,16 +9,12 @@ import (
 	"testing"
 
 	"github.com/accrual/accrual/internal/bundle"
+	"github.com/accrual/accrual/internal/insist"
 )
 
 const model = "name: m\nstages: [{name: s, plugin: p, file: fit/s.bin}]\n"
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = insist.NoError
 
 func archive(t testing.TB, namesAndTexts ...string) []byte {
 	var out bytes.Buffer

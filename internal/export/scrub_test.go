@@ -11,17 +11,13 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/plugins/lightgbm"
 	"github.com/accrual/accrual/plugins/sdk"
 	"github.com/accrual/accrual/plugins/xgboost"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = insist.NoError
 
 // The fixtures were written by XGBoost and LightGBM themselves.
 func TestScrubbedFilesLoadAsTheyDid(t *testing.T) {

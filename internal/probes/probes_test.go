@@ -11,6 +11,7 @@ import (
 	"github.com/accrual/accrual/internal/bundle"
 	"github.com/accrual/accrual/internal/dates"
 	"github.com/accrual/accrual/internal/features"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/internal/numeric"
 	"github.com/accrual/accrual/internal/pipeline"
 	"github.com/accrual/accrual/internal/probes"
@@ -18,12 +19,7 @@ import (
 	"github.com/accrual/accrual/recipes"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = insist.NoError
 
 func compute(t *testing.T, r *recipe.Recipe, set *accrualv1.Probes) *features.Table {
 	plan, err := features.Compile(r)

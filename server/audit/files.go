@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/accrual/accrual/internal/durable"
 	"github.com/accrual/accrual/server/store"
 )
 
@@ -129,7 +130,7 @@ func (f folder) all(ctx context.Context) (map[string]Chain, error) {
 
 // put writes the head first, so that a key without one is always a fault.
 func (f folder) put(_ context.Context, c Chain) error {
-	err := errors.Join(os.MkdirAll(string(f), 0o700), store.SyncFolder(filepath.Dir(string(f))))
+	err := errors.Join(os.MkdirAll(string(f), 0o700), durable.SyncFolder(filepath.Dir(string(f))))
 	if err == nil && c.Head != nil {
 		err = store.WriteFile(f.path(c.Name+".head"), c.Head)
 	}

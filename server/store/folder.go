@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/accrual/accrual/internal/durable"
 )
 
 // ErrLocked means that another process holds the data folder.
@@ -61,34 +63,8 @@ func Held(dir string) bool {
 	return err == nil && !free
 }
 
-// WriteFile puts a private file in place, whole or not at all, and durably.
-func WriteFile(path string, content []byte) error {
-	f, err := os.CreateTemp(filepath.Dir(path), ".new-")
-	if err != nil {
-		return Classify(err)
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(content)
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
-	}
-	if err == nil {
-		err = SyncFolder(filepath.Dir(path))
-	}
-	return Classify(err)
-}
-
-// SyncFolder makes the names in a folder durable.
-func SyncFolder(dir string) error {
-	if runtime.GOOS == "windows" {
-		return nil // It cannot sync a folder.
-	}
-	f, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
-}
+// WriteFile is [durable.WriteFile], with its error classified.
+func WriteFile(path string, content []byte) error { return Classify(durable.WriteFile(path, content)) }
 
 // Scratch makes an empty folder inside the data folder. The caller removes it, or else the next start does.
 func (s *Store) Scratch() (string, error) {
