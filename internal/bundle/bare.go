@@ -24,3 +24,12 @@ func pluginOf(data []byte, fallback string) string {
 	}
 	return fallback
 }
+
+// WithRecipe gives a bare model file the recipe that it needs to be packed, and returns
+// any other bundle as it is.
+func (b *Bundle) WithRecipe() (*Bundle, error) {
+	if b.Text != nil {
+		return b, nil
+	}
+	return New(RecipeFile, b.Recipe.Bare(), b.Files)
+}

@@ -36,15 +36,6 @@ func (b *Bundle) Pack() ([]byte, error) {
 	return pack(files)
 }
 
-// WithRecipe gives a bare model file the recipe that it needs to be packed, and returns
-// any other bundle as it is.
-func (b *Bundle) WithRecipe() (*Bundle, error) {
-	if b.Text != nil {
-		return b, nil
-	}
-	return New(RecipeFile, b.Recipe.Bare(), b.Files)
-}
-
 func (b *Bundle) entries() (map[string][]byte, error) {
 	files := map[string][]byte{RecipeFile: b.Text}
 	if b.signature != nil {
@@ -166,7 +157,7 @@ func list(place string, data []byte) (map[string]*zip.File, error) {
 		switch {
 		case entries[entry.Name] != nil:
 			return nil, fmt.Errorf("%s holds %.200q twice", place, entry.Name)
-		case !isLocal(strings.TrimSuffix(entry.Name, "/")):
+		case !recipe.IsLocal(strings.TrimSuffix(entry.Name, "/")):
 			return nil, fmt.Errorf("%s holds %.200q, and every file must lie in the recipe's folder or below it", place, entry.Name)
 		case entry.Mode().Type()&^fs.ModeDir != 0:
 			return nil, fmt.Errorf("%s holds %.200q, which is a link or a device: a model holds only files", place, entry.Name)
@@ -198,9 +189,4 @@ func checkEnd(data []byte) error {
 		return errors.New("it was altered: bytes were added to the archive, or taken from it")
 	}
 	return nil
-}
-
-// isLocal accepts a path that stays below its folder on every system.
-func isLocal(name string) bool {
-	return name != "." && fs.ValidPath(name) && !strings.ContainsFunc(name, func(r rune) bool { return r == ':' || r == '\\' || r < ' ' })
 }

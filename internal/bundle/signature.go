@@ -63,7 +63,7 @@ func parseSignature(text []byte) (ed25519.PublicKey, map[string]string, error) {
 	hashes := map[string]string{}
 	for _, line := range lines[2 : len(lines)-2] {
 		sum, name, _ := strings.Cut(line, "  ")
-		if _, twice := hashes[name]; twice || !isLocal(name) || name == SignatureFile {
+		if _, twice := hashes[name]; twice || !recipe.IsLocal(name) || name == SignatureFile {
 			return nil, nil, damaged
 		}
 		hashes[name] = sum

@@ -16,9 +16,10 @@ const Never Date = 10000 << 9
 func Of(year, month, day int) Date { return Date(year<<9 | month<<5 | day) }
 
 // Today returns the day on the local clock.
-func Today() Date { return ofTime(time.Now()) }
+func Today() Date { return OfTime(time.Now()) }
 
-func ofTime(t time.Time) Date {
+// OfTime returns the day that t shows.
+func OfTime(t time.Time) Date {
 	year, month, day := t.Date()
 	return Of(year, int(month), day)
 }

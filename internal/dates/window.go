@@ -48,7 +48,7 @@ func (w Window) Start(asOf Date) Date {
 		n *= 7
 		fallthrough
 	case 'd':
-		return max(Of(1, 1, 1), ofTime(time.Date(year, time.Month(month), d-n, 0, 0, 0, 0, time.UTC)))
+		return max(Of(1, 1, 1), OfTime(time.Date(year, time.Month(month), d-n, 0, 0, 0, 0, time.UTC)))
 	case 'y':
 		n *= 12
 		fallthrough

@@ -6,11 +6,11 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/numeric"
+	"github.com/accrual/accrual/internal/numeric/parallel"
 )
 
 // A statistic fills in figures from how often each patient was drawn, with NaN
@@ -42,23 +42,19 @@ func bootstrap(ctx context.Context, patients, figures int, o Options, newStatist
 	// A batch keeps two cores from writing draws to one cache line.
 	const batch = 8
 	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), (o.Resamples+batch-1)/batch) {
-		workers.Go(func() {
-			compute, weights, values := newStatistic(), make([]uint8, patients), make([]float64, figures)
-			for first := 0; first < o.Resamples && ctx.Err() == nil; {
-				first = int(next.Add(batch)) - batch
-				for b := first; b < min(first+batch, o.Resamples); b++ {
-					resample(seeds[b], weights)
-					compute(weights, values)
-					for i, v := range values {
-						estimates[i].draws[b] = v
-					}
+	parallel.For(min(runtime.GOMAXPROCS(0), (o.Resamples+batch-1)/batch), func(int) {
+		compute, weights, values := newStatistic(), make([]uint8, patients), make([]float64, figures)
+		for first := 0; first < o.Resamples && ctx.Err() == nil; {
+			first = int(next.Add(batch)) - batch
+			for b := first; b < min(first+batch, o.Resamples); b++ {
+				resample(seeds[b], weights)
+				compute(weights, values)
+				for i, v := range values {
+					estimates[i].draws[b] = v
 				}
 			}
-		})
-	}
-	workers.Wait()
+		}
+	})
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

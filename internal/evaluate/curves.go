@@ -12,8 +12,6 @@ const (
 	// no point is a subject's.
 	curveSteps = 200
 	maxBins    = 10
-	// minBin is the fewest patients whose mean score is given out.
-	minBin = 11
 )
 
 // rankingCurves returns the mean curves of the runs that have both classes.
@@ -115,7 +113,7 @@ func quantileBins(runs [][]subject, patients int) []bin {
 				distinct++
 			}
 		}
-		if distinct >= minBin && (end == 0 || hasPatients(pooled[:end], minBin)) {
+		if distinct >= FewestPatients && (end == 0 || hasPatients(pooled[:end], FewestPatients)) {
 			bins, floors = append(bins, bin{meanScore: sum / rows, patients: distinct}), append(floors, pooled[end].score)
 			sum, rows, distinct = 0, 0, 0
 		}

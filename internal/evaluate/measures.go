@@ -6,21 +6,6 @@ import (
 	"gonum.org/v1/gonum/mathext"
 )
 
-// cells is a set of the cells of the confusion matrix.
-type cells uint8
-
-const (
-	trueNegative cells = 1 << iota
-	falsePositive
-	falseNegative
-	truePositive
-
-	positives = truePositive | falseNegative
-	negatives = trueNegative | falsePositive
-	flagged   = truePositive | falsePositive
-	everyone  = positives | negatives
-)
-
 // scale is how a measure follows from a proportion.
 type scale uint8
 
@@ -51,7 +36,7 @@ type definition struct {
 	needs needs
 	scale scale
 	// among is the subjects that it is a proportion of.
-	among cells
+	among Cells
 	value func(t *tally) float64
 }
 
@@ -75,35 +60,35 @@ var definitions = []definition{
 	{"auprc", 0, area, 0, func(t *tally) float64 { return t.auprc }},
 	{"brier", probabilities, noProportion, 0, func(t *tally) float64 { return t.squared / t.total() }},
 	{"log_loss", probabilities, noProportion, 0, func(t *tally) float64 { return t.log / t.total() }},
-	{"prevalence", 0, proportion, everyone, func(t *tally) float64 { return t.positives / t.total() }},
+	{"prevalence", 0, proportion, Everyone, func(t *tally) float64 { return t.positives / t.total() }},
 
-	{"sensitivity", decisions, proportion, positives, func(t *tally) float64 { return t.tp / t.positives }},
-	{"specificity", decisions, proportion, negatives, func(t *tally) float64 { return t.tn() / t.negatives }},
-	{"ppv", decisions, proportion, flagged, func(t *tally) float64 { return t.tp / (t.tp + t.fp) }},
-	{"npv", decisions, proportion, everyone &^ flagged, func(t *tally) float64 { return t.tn() / (t.tn() + t.fn()) }},
-	{"f1", decisions, f1, everyone &^ trueNegative, func(t *tally) float64 { return 2 * t.tp / (2*t.tp + t.fp + t.fn()) }},
-	{"accuracy", decisions, proportion, everyone, func(t *tally) float64 { return (t.tp + t.tn()) / t.total() }},
-	{"error_rate", decisions, proportion, everyone, func(t *tally) float64 { return (t.fp + t.fn()) / t.total() }},
-	{"true_positives", decisions, count, everyone, func(t *tally) float64 { return t.counted(t.tp) }},
-	{"true_negatives", decisions, count, everyone, func(t *tally) float64 { return t.counted(t.tn()) }},
-	{"false_positives", decisions, count, everyone, func(t *tally) float64 { return t.counted(t.fp) }},
-	{"false_negatives", decisions, count, everyone, func(t *tally) float64 { return t.counted(t.fn()) }},
-	{"false_positive_rate", decisions, proportion, negatives, func(t *tally) float64 { return t.fp / t.negatives }},
-	{"false_negative_rate", decisions, proportion, positives, func(t *tally) float64 { return t.fn() / t.positives }},
-	{"review_share", decisions, proportion, everyone, func(t *tally) float64 { return (t.tp + t.fp) / t.total() }},
-	{"review_count", decisions, count, everyone, func(t *tally) float64 { return t.counted(t.tp + t.fp) }},
-	{"hours_saved", decisions, hours, everyone, func(t *tally) float64 { return t.counted(t.tn()+t.fn()) * t.hoursPerChart }},
+	{"sensitivity", decisions, proportion, Positives, func(t *tally) float64 { return t.tp / t.positives }},
+	{"specificity", decisions, proportion, Negatives, func(t *tally) float64 { return t.tn() / t.negatives }},
+	{"ppv", decisions, proportion, Flagged, func(t *tally) float64 { return t.tp / (t.tp + t.fp) }},
+	{"npv", decisions, proportion, Everyone &^ Flagged, func(t *tally) float64 { return t.tn() / (t.tn() + t.fn()) }},
+	{"f1", decisions, f1, Everyone &^ TrueNegative, func(t *tally) float64 { return 2 * t.tp / (2*t.tp + t.fp + t.fn()) }},
+	{"accuracy", decisions, proportion, Everyone, func(t *tally) float64 { return (t.tp + t.tn()) / t.total() }},
+	{"error_rate", decisions, proportion, Everyone, func(t *tally) float64 { return (t.fp + t.fn()) / t.total() }},
+	{"true_positives", decisions, count, Everyone, func(t *tally) float64 { return t.counted(t.tp) }},
+	{"true_negatives", decisions, count, Everyone, func(t *tally) float64 { return t.counted(t.tn()) }},
+	{"false_positives", decisions, count, Everyone, func(t *tally) float64 { return t.counted(t.fp) }},
+	{"false_negatives", decisions, count, Everyone, func(t *tally) float64 { return t.counted(t.fn()) }},
+	{"false_positive_rate", decisions, proportion, Negatives, func(t *tally) float64 { return t.fp / t.negatives }},
+	{"false_negative_rate", decisions, proportion, Positives, func(t *tally) float64 { return t.fn() / t.positives }},
+	{"review_share", decisions, proportion, Everyone, func(t *tally) float64 { return (t.tp + t.fp) / t.total() }},
+	{"review_count", decisions, count, Everyone, func(t *tally) float64 { return t.counted(t.tp + t.fp) }},
+	{"hours_saved", decisions, hours, Everyone, func(t *tally) float64 { return t.counted(t.tn()+t.fn()) * t.hoursPerChart }},
 
-	{"ppv_at_sensitivity", 0, proportion, positives, func(t *tally) float64 { return t.tpAtTarget / t.reviewAtTarget() }},
-	{"review_share_at_sensitivity", 0, proportion, everyone, func(t *tally) float64 { return t.reviewAtTarget() / t.total() }},
-	{"review_count_at_sensitivity", 0, count, everyone, func(t *tally) float64 { return t.counted(t.reviewAtTarget()) }},
+	{"ppv_at_sensitivity", 0, proportion, Positives, func(t *tally) float64 { return t.tpAtTarget / t.reviewAtTarget() }},
+	{"review_share_at_sensitivity", 0, proportion, Everyone, func(t *tally) float64 { return t.reviewAtTarget() / t.total() }},
+	{"review_count_at_sensitivity", 0, count, Everyone, func(t *tally) float64 { return t.counted(t.reviewAtTarget()) }},
 	// The target fixes this one, so a zero is no matter of chance.
 	{"eligible_lost_at_sensitivity", 0, noProportion, 0, func(t *tally) float64 { return t.counted(t.positives - t.tpAtTarget) }},
-	{"ineligible_spared_at_sensitivity", 0, proportion, negatives, func(t *tally) float64 { return (t.negatives - t.fpAtTarget) / t.negatives }},
-	{"hours_saved_at_sensitivity", 0, hours, everyone, func(t *tally) float64 { return t.counted(t.total()-t.reviewAtTarget()) * t.hoursPerChart }},
+	{"ineligible_spared_at_sensitivity", 0, proportion, Negatives, func(t *tally) float64 { return (t.negatives - t.fpAtTarget) / t.negatives }},
+	{"hours_saved_at_sensitivity", 0, hours, Everyone, func(t *tally) float64 { return t.counted(t.total()-t.reviewAtTarget()) * t.hoursPerChart }},
 
 	{"negative_auprc", 0, area, 0, func(t *tally) float64 { return t.negativeAUPRC }},
-	{"negative_f1", decisions, f1, everyone &^ truePositive, func(t *tally) float64 { return 2 * t.tn() / (2*t.tn() + t.fp + t.fn()) }},
+	{"negative_f1", decisions, f1, Everyone &^ TruePositive, func(t *tally) float64 { return 2 * t.tn() / (2*t.tn() + t.fp + t.fn()) }},
 }
 
 // derived lists the measures that are another under a second name, or the mean
@@ -128,17 +113,13 @@ var derived = []struct {
 
 // census counts a group's patients by the set of cells that their subjects fall
 // in, over all runs.
-type census [everyone + 1]float64
+type census [Everyone + 1]float64
 
 func takeCensus(g group, patients int) (c census) {
-	seen := make([]cells, patients)
+	seen := make([]Cells, patients)
 	for _, run := range g.runs {
 		for _, s := range run {
-			cell := trueNegative << (2 * int(s.label))
-			if s.flagged {
-				cell <<= 1
-			}
-			seen[s.patient] |= cell
+			seen[s.patient] |= CellOf(s.label, s.flagged)
 		}
 	}
 	for _, set := range seen {
@@ -148,9 +129,9 @@ func takeCensus(g group, patients int) (c census) {
 }
 
 // patients counts those with a subject in any of the cells.
-func (c *census) patients(among cells) (n float64) {
+func (c *census) patients(among Cells) (n float64) {
 	for set, patients := range c {
-		if cells(set)&among != 0 {
+		if Cells(set)&among != 0 {
 			n += patients
 		}
 	}
@@ -171,7 +152,7 @@ func (d definition) widen(e *estimate, c *census, subjects, hoursPerChart float6
 		e.widen(n, func(v float64) float64 { return v / (2 - v) }, func(p float64) float64 { return 2 * p / (1 + p) })
 	case area:
 		if e.value == 0 || e.value == 1 {
-			e.widen(min(c.patients(positives), c.patients(negatives)), same, same)
+			e.widen(min(c.patients(Positives), c.patients(Negatives)), same, same)
 		}
 	case noProportion:
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/accrual/accrual/internal/numeric"
 )
 
-// numericNames begins with the measure that a brief evaluation has.
-var numericNames = []string{"spearman", "r2", "rmse", "mae", "top_30_auc", "bottom_30_auc"}
+// NumericMeasures begins with the measure that a brief evaluation has.
+var NumericMeasures = []string{"spearman", "r2", "rmse", "mae", "top_30_auc", "bottom_30_auc"}
 
 // Numeric evaluates predictions of counts or other numbers, over runs and
 // resamples as [Binary] does.
@@ -23,7 +23,7 @@ func Numeric(ctx context.Context, runs []Run, o Options) (*accrualv1.Evaluation,
 	if err := checkRuns(runs, checkNumeric); err != nil {
 		return nil, err
 	}
-	names := numericNames
+	names := NumericMeasures
 	if o.Brief {
 		names = names[:1]
 	}
@@ -111,7 +111,7 @@ func pair(subjects []subject) pairing {
 	return p
 }
 
-// measure returns a resample's values in the order of numericNames.
+// measure returns a resample's values in the order of NumericMeasures.
 func (p *pairing) measure(weights []uint8, labelBuffer, scoreBuffer *[]float64) [6]float64 {
 	byLabel, byScore := zeros(labelBuffer, len(p.labels)), zeros(scoreBuffer, p.scoreLevels)
 	var n, squared, absolute float64

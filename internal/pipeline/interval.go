@@ -9,9 +9,6 @@ import (
 	"github.com/accrual/accrual/internal/sites"
 )
 
-// intervalLevel is that of [sites.Spread.Interval].
-const intervalLevel = 0.9
-
 func (m *Model) settleInterval() error {
 	i := m.Recipe.Interval
 	if i == nil {
@@ -50,5 +47,5 @@ func (m *Model) Interval(in *Input, row int, score float64) *accrualv1.Interval 
 		return nil
 	}
 	low, high := m.Spread.Interval(score, m.Evidence(in, row))
-	return &accrualv1.Interval{Low: low, High: high, Level: intervalLevel}
+	return &accrualv1.Interval{Low: low, High: high, Level: sites.Level}
 }

@@ -1,17 +1,13 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"gonum.org/v1/gonum/floats"
-	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/proto"
 
 	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
@@ -48,6 +44,8 @@ type Model struct {
 	Probes int
 
 	position map[string]int // in Columns
+	// features describes Columns once, for the summary that opens every stream.
+	features []*accrualv1.Feature
 	// exposureColumn is the one of Columns that holds the exposure, or -1.
 	exposureColumn int
 	gates          Gates
@@ -94,6 +92,9 @@ func Load(ctx context.Context, b *bundle.Bundle, loader Loader) (_ *Model, err e
 		}
 		return m.addColumn(name)
 	})
+	for i, name := range m.Columns {
+		m.features = append(m.features, &accrualv1.Feature{Name: name, Labels: m.Labels[i]})
+	}
 	for _, s := range m.stages {
 		s.direct = s.readsInOrder(len(m.Columns))
 	}
@@ -121,18 +122,6 @@ func Load(ctx context.Context, b *bundle.Bundle, loader Loader) (_ *Model, err e
 		}
 	}
 	return m, nil
-}
-
-// ReadCard returns nil for a model that training did not describe.
-func ReadCard(b *bundle.Bundle) (*accrualv1.ModelCard, error) {
-	if b.Recipe.Card == "" {
-		return nil, nil
-	}
-	card := &accrualv1.ModelCard{}
-	if err := (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(b.Files[b.Recipe.Card], card); err != nil {
-		return nil, fmt.Errorf("%s: %w", b.Recipe.Card, err)
-	}
-	return card, nil
 }
 
 func (m *Model) addColumn(name string) int {
@@ -166,23 +155,6 @@ func (m *Model) settleOutputs() error {
 		return fmt.Errorf("a cutoff needs one score, and the model gives %d", len(m.Outputs))
 	}
 	return nil
-}
-
-// Final returns the stages of r that give the score, and the one weighted sum that
-// a blend and a calibration make of them. With neither, the weights are nil.
-func Final(r *recipe.Recipe, blend *recipe.Blend, calibration *recipe.Calibration) (stages []int, weights []float64, intercept float64) {
-	if blend == nil {
-		if stages = []int{len(r.Stages) - 1}; calibration == nil {
-			return stages, nil, 0
-		}
-		return stages, []float64{calibration.Slope}, calibration.Intercept
-	}
-	line := cmp.Or(calibration, &recipe.Calibration{Slope: 1})
-	for i, name := range blend.Stages {
-		stages = append(stages, slices.IndexFunc(r.Stages, func(s recipe.Stage) bool { return s.Name == name }))
-		weights = append(weights, line.Slope*blend.Weights[i])
-	}
-	return stages, weights, line.Slope*blend.Intercept + line.Intercept
 }
 
 func (m *Model) settleExposure() error {
@@ -251,61 +223,4 @@ func (m *Model) DecidedBy(gate *recipe.Gate) string {
 	default:
 		return m.stages[m.final[0]].Name
 	}
-}
-
-// Inspect asks each stage what it holds. The entry of one that cannot tell is nil.
-func (m *Model) Inspect(ctx context.Context) (all []*pluginv1.Inspection, err error) {
-	all = make([]*pluginv1.Inspection, len(m.stages))
-	for i, s := range m.stages {
-		if all[i], err = s.scorer.Inspect(ctx); err != nil {
-			return nil, fmt.Errorf("stage %s: %w", s.Name, err)
-		}
-	}
-	return all, nil
-}
-
-// Inputs names the features and earlier stages that a stage reads, in the order of its file.
-func (m *Model) Inputs(stage int) (names []string) {
-	for _, source := range m.stages[stage].sources {
-		if source < 0 {
-			names = append(names, m.stages[^source].Name)
-		} else {
-			names = append(names, m.Columns[source])
-		}
-	}
-	return names
-}
-
-// FormatCard writes what [ReadCard] reads.
-func FormatCard(card *accrualv1.ModelCard) ([]byte, error) {
-	return Format(card, jsontext.Multiline(true))
-}
-
-// Format writes JSON that is the same for the same message. protojson alone varies its spacing from build to build.
-func Format(m proto.Message, options ...jsontext.Options) ([]byte, error) {
-	text, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(m)
-	if err != nil {
-		return nil, err
-	}
-	return jsontext.AppendFormat(nil, text, options...)
-}
-
-// Coefficients returns the weight of each of Columns when the model is one linear
-// stage, and otherwise nil.
-func (m *Model) Coefficients(ctx context.Context) ([]float64, error) {
-	if len(m.stages) != 1 {
-		return nil, nil
-	}
-	s := m.stages[0]
-	inspection, err := s.scorer.Inspect(ctx)
-	if len(inspection.GetCoefficients()) != len(s.sources)+1 {
-		return nil, err
-	}
-	weights := make([]float64, len(m.Columns))
-	for i, source := range s.sources {
-		if weights[source] = inspection.GetCoefficients()[i]; m.weights != nil {
-			weights[source] *= m.weights[0]
-		}
-	}
-	return weights, nil
 }

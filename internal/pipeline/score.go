@@ -166,24 +166,6 @@ func (m *Model) run(ctx context.Context, in Input, explain bool) (result Result,
 	return result, err
 }
 
-// Sum adds up the weighted margins of some of the stages: log-odds, or the logs of counts.
-func Sum(task recipe.Task, stages []Scores, some []int, weights []float64, intercept float64) Scores {
-	rows := len(stages[some[0]].Margins)
-	out := Scores{Outputs: make([]float64, rows), Margins: make([]float64, rows)}
-	for row := range rows {
-		margin := intercept
-		for i, s := range some {
-			margin += weights[i] * stages[s].Margins[row]
-		}
-		if out.Margins[row] = margin; task == recipe.Counts {
-			out.Outputs[row] = math.Exp(margin)
-		} else {
-			out.Outputs[row] = numeric.Expit(margin)
-		}
-	}
-	return out
-}
-
 func (s *stage) failNonFinite(in *Input, values []float64, what string) {
 	for i, v := range values {
 		if !(math.Abs(v) <= math.MaxFloat64) {

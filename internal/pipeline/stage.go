@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"iter"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -244,11 +242,6 @@ func (m *Model) bindCategories(s *stage, i int, name string) error {
 	}
 	s.categories[i] = positions
 	return nil
-}
-
-// Categories gives the values, as a row holds them, that a stage's file lists for one of its inputs.
-func (m *Model) Categories(stage, input int) iter.Seq[float32] {
-	return maps.Keys(m.stages[stage].categories[input])
 }
 
 func (s *stage) readsInOrder(columns int) bool {

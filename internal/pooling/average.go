@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"math"
 	"reflect"
@@ -113,10 +112,7 @@ func Models(ctx context.Context, models []*bundle.Bundle, loader pipeline.Loader
 		return nil, err
 	}
 	first, files := models[0], maps.Clone(models[0].Files)
-	for files[stage.File] != nil {
-		stage.File = "new-" + stage.File
-	}
-	files[stage.File] = file
+	stage.File = bundle.Add(files, stage.File, file)
 	b, err := bundle.New(bundle.RecipeFile, first.Recipe.Write(&recipe.Fit{Name: first.Recipe.Name, Version: "1", Stages: []recipe.Stage{stage}}), files)
 	if err != nil {
 		return nil, fault.Refused.Errorf("the average cannot be saved: %w", err)
@@ -184,33 +180,4 @@ func (a *Average) prepare(name string, lines []*line) recipe.Preparation {
 	}
 	out.Fill = filled / size
 	return out
-}
-
-func poolCards(lines []*line) *accrualv1.ModelCard {
-	card := &accrualv1.ModelCard{
-		Shareable: true, Lineage: &accrualv1.Lineage{},
-		Stages: []*accrualv1.StageCard{{Name: lines[0].Recipe.Stages[0].Name, Plugin: linearPlugin, StoredRows: new(uint64(0))}},
-	}
-	lineage, support := card.GetLineage(), map[string]uint32{}
-	for _, l := range lines {
-		// No card of a real model comes near the limit, and the sums must not wrap.
-		l.card.Subjects = min(l.card.GetSubjects(), math.MaxUint32/MaxSources)
-		card.Subjects, card.Patients, card.Positives = card.GetSubjects()+l.card.GetSubjects(), card.GetPatients()+l.card.GetPatients(), card.GetPositives()+l.card.GetPositives()
-		card.Shareable, card.TrainingSets = card.GetShareable() && l.card.GetShareable(), append(card.TrainingSets, l.card.GetTrainingSets()...)
-		lineage.Parents, lineage.Earlier = append(lineage.Parents, l.Digest), append(lineage.Earlier, pipeline.Ancestors(l.card)...)
-		if c := l.Recipe.Cutoff; c != nil && c.Sensitivity != nil {
-			lineage.TargetSensitivity = new(max(lineage.GetTargetSensitivity(), *c.Sensitivity))
-		}
-		for _, s := range l.card.GetSupport() {
-			support[s.GetFeature()] += s.GetPatients()
-		}
-	}
-	slices.Sort(lineage.Earlier)
-	lineage.Earlier = slices.Compact(lineage.GetEarlier())
-	lineage.Changes = []string{fmt.Sprintf("the coefficients of %d models are averaged, each weighted by its training subjects", len(lines))}
-	for _, name := range slices.Sorted(maps.Keys(support)) {
-		card.Support = append(card.Support, &accrualv1.Support{Feature: name, Patients: support[name]})
-	}
-	card.Statistics = poolStatistics(lines)
-	return card
 }

@@ -3,6 +3,7 @@
 package pooling
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -15,13 +16,14 @@ import (
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/bundle"
 	"github.com/accrual/accrual/internal/evaluate"
+	"github.com/accrual/accrual/internal/pipeline"
 )
 
 const (
 	resultFormat  = "accrual-result"
 	resultVersion = 1
 	// least is the fewest patients that a count in a result rests on.
-	least = 11
+	least = evaluate.FewestPatients
 
 	// MaxSiteBytes bounds a hospital's name.
 	MaxSiteBytes = 100
@@ -29,46 +31,26 @@ const (
 	MaxResultBytes = 1 << 20
 )
 
-// cells is a set of the cells of a confusion table.
-type cells uint8
-
-const (
-	trueNegative cells = 1 << iota
-	falsePositive
-	falseNegative
-	truePositive
-
-	positive = truePositive | falseNegative
-	flagged  = truePositive | falsePositive
-	everyone = positive | flagged | trueNegative
-)
-
 // Table counts the subjects and the patients in each set of cells.
 type Table struct {
-	subjects, patients [everyone + 1]int
+	subjects, patients [evaluate.Everyone + 1]int
 	decided            bool
 }
 
 // Tabulate counts a run, which numbers its patients.
 func Tabulate(run evaluate.Run) Table {
-	t, seen := Table{decided: run.Flagged != nil}, map[uint32]cells{}
-	var subjects, patients [everyone + 1]int
+	t, seen := Table{decided: run.Flagged != nil}, map[uint32]evaluate.Cells{}
+	var subjects, patients [evaluate.Everyone + 1]int
 	for i, label := range run.Labels {
-		cell := trueNegative
-		if label != 0 {
-			cell = falseNegative
-		}
-		if t.decided && run.Flagged[i] {
-			cell <<= 1
-		}
+		cell := evaluate.CellOf(label, t.decided && run.Flagged[i])
 		subjects[cell]++
 		seen[run.Patients[i]] |= cell
 	}
 	for _, in := range seen {
 		patients[in]++
 	}
-	for set := range everyone + 1 {
-		for in := range everyone + 1 {
+	for set := range evaluate.Everyone + 1 {
+		for in := range evaluate.Everyone + 1 {
 			if set&in != 0 {
 				t.subjects[set], t.patients[set] = t.subjects[set]+subjects[in], t.patients[set]+patients[in]
 			}
@@ -78,7 +60,7 @@ func Tabulate(run evaluate.Run) Table {
 }
 
 // large reports whether each set has enough patients to be counted.
-func (t *Table) large(sets ...cells) bool {
+func (t *Table) large(sets ...evaluate.Cells) bool {
 	for _, set := range sets {
 		if t.patients[set] < least {
 			return false
@@ -90,23 +72,25 @@ func (t *Table) large(sets ...cells) bool {
 // Disclose fills in the figures that may leave the hospital. The margins of the table
 // leave it one degree of freedom, so one cell gives all four, and all go or none.
 func (t *Table) Disclose(r *accrualv1.HospitalResult, auc *accrualv1.Measure) error {
-	if !t.large(positive, everyone&^positive) {
+	if !t.large(evaluate.Positives, evaluate.Negatives) {
 		return fmt.Errorf("a result to send back needs %d patients of each class, or every figure would be suppressed: review more charts", least)
 	}
-	count := func(set cells) *uint32 { return new(uint32(t.subjects[set])) }
-	r.Format, r.Version, r.Subjects, r.Positives = resultFormat, resultVersion, count(everyone), count(positive)
-	if t.decided && t.large(flagged, everyone&^flagged) {
-		r.Flagged = count(flagged)
+	count := func(set evaluate.Cells) *uint32 { return new(uint32(t.subjects[set])) }
+	r.Format, r.Version, r.Subjects, r.Positives = resultFormat, resultVersion, count(evaluate.Everyone), count(evaluate.Positives)
+	if t.decided && t.large(evaluate.Flagged, evaluate.Everyone&^evaluate.Flagged) {
+		r.Flagged = count(evaluate.Flagged)
 	}
-	if t.decided && t.large(trueNegative, falsePositive, falseNegative, truePositive) {
-		r.Missed = count(falseNegative)
+	if t.decided && t.large(evaluate.TrueNegative, evaluate.FalsePositive, evaluate.FalseNegative, evaluate.TruePositive) {
+		r.Missed = count(evaluate.FalseNegative)
 	}
 	// Any number from 0 to 10 must fit the margins, and leave the other cells large.
-	r.FewMissed = t.decided && t.subjects[falseNegative] < least && fewMayBeMissed(r)
+	r.FewMissed = t.decided && t.subjects[evaluate.FalseNegative] < least && fewMayBeMissed(r)
 	// Scores that are only the decision have an AUC of the mean of sensitivity and specificity.
-	share := func(part, whole cells) float64 { return float64(t.subjects[part]) / float64(t.subjects[whole]) }
+	share := func(part, whole evaluate.Cells) float64 {
+		return float64(t.subjects[part]) / float64(t.subjects[whole])
+	}
 	value, low, high := evaluate.Figures(auc)
-	if t.decided && r.Missed == nil && math.Abs(share(truePositive, positive)+share(trueNegative, everyone&^positive)-2*value) < 2e-3 || math.IsNaN(value+low+high) {
+	if t.decided && r.Missed == nil && math.Abs(share(evaluate.TruePositive, evaluate.Positives)+share(evaluate.TrueNegative, evaluate.Negatives)-2*value) < 2e-3 || math.IsNaN(value+low+high) {
 		return nil
 	}
 	r.Auc, r.AucLow, r.AucHigh = new(math.Round(1e3*value)/1e3), new(math.Floor(1e3*low)/1e3), new(math.Ceil(1e3*high)/1e3)
@@ -120,10 +104,7 @@ func fewMayBeMissed(r *accrualv1.HospitalResult) bool {
 
 // Marshal returns a result's file.
 func Marshal(r *accrualv1.HospitalResult) ([]byte, error) {
-	text, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(r)
-	if err == nil {
-		text, err = jsontext.AppendFormat(nil, text, jsontext.Multiline(true))
-	}
+	text, err := pipeline.Format(r, jsontext.Multiline(true))
 	return append(text, '\n'), err
 }
 
@@ -133,7 +114,7 @@ func Parse(text []byte) (*accrualv1.HospitalResult, error) {
 	if len(text) > MaxResultBytes {
 		return nil, fmt.Errorf("it is over %d MiB, and so is not what evaluate --result writes", MaxResultBytes>>20)
 	}
-	text = []byte(strings.TrimPrefix(string(text), "\ufeff"))
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	switch err := (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(text, r); {
 	case err != nil:
 		return nil, fmt.Errorf("it is not what evaluate --result writes: %.200w", err)

@@ -35,9 +35,9 @@ func sentence(form, term string) string { return strings.ReplaceAll(form, "@", t
 
 // write adds a paragraph to the patient's note of that date.
 func write(p *accrualv1.Patient, date dates.Date, text string) {
-	i := slices.IndexFunc(p.GetNotes(), func(n *accrualv1.Note) bool { return n.GetDate() == dateText(date) })
+	i := slices.IndexFunc(p.GetNotes(), func(n *accrualv1.Note) bool { return n.GetDate() == date.String() })
 	if i < 0 {
-		p.Notes = append(p.Notes, &accrualv1.Note{Date: dateText(date), Text: text})
+		p.Notes = append(p.Notes, &accrualv1.Note{Date: date.String(), Text: text})
 	} else {
 		p.Notes[i].Text += "\n\n" + text
 	}

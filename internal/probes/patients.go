@@ -1,6 +1,7 @@
 package probes
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -36,7 +37,7 @@ func (m *maker) patients() {
 	}
 	var subjects int
 	c.fields, subjects = fieldsOf(c.features)
-	c.patient(nil).DeathDate = shift(day, -1).String()
+	c.patient(nil).DeathDate = day.AddDays(-1).String()
 	c.patient(nil).BirthDate = ""
 	for _, condition := range m.recipe.Cohort {
 		// Any other condition is unmet by one of the patients below.
@@ -101,7 +102,7 @@ func (c *charts) patient(bounds map[string]recipe.Bound) *accrualv1.Patient {
 func (c *charts) record(p *accrualv1.Patient, f *recipe.Feature, date dates.Date) *accrualv1.Event {
 	switch {
 	case f.ReadsEvents():
-		e := &accrualv1.Event{Date: dateText(date)}
+		e := &accrualv1.Event{Date: date.String()}
 		if i := c.IntN(len(f.Codes) + len(f.Names)); i < len(f.Codes) {
 			e.System, e.Code = string(f.Codes[i].System), c.counted(f, i)
 		} else {
@@ -119,7 +120,7 @@ func (c *charts) record(p *accrualv1.Patient, f *recipe.Feature, date dates.Date
 	case f.Bags != nil:
 		write(p, date, pick(c.maker, f.Bags)+".")
 	case f.AllNotes:
-		p.Notes = append(p.Notes, &accrualv1.Note{Date: dateText(date), Text: "Synthetic."})
+		p.Notes = append(p.Notes, &accrualv1.Note{Date: date.String(), Text: "Synthetic."})
 	case f.Group != nil:
 		return c.record(p, &c.features[pick(c.maker, f.Group)], date)
 	}
@@ -137,13 +138,6 @@ func (c *charts) counted(f *recipe.Feature, i int) string {
 	return own.Example()
 }
 
-func dateText(date dates.Date) string {
-	if date == 0 {
-		return ""
-	}
-	return date.String()
-}
-
 // edges gives each feature a record on each side of each end of each window, and an
 // undated one. Each goes to another patient, so that a flag shows it too.
 func (c *charts) edges() {
@@ -151,10 +145,10 @@ func (c *charts) edges() {
 	for i := range c.features {
 		f := &c.features[i]
 		end := f.LookAhead.End(day)
-		days := []dates.Date{end, shift(end, 1), 0}
+		days := []dates.Date{end, end.AddDays(1), 0}
 		for _, w := range f.Windows {
 			if start := w.Start(day); !w.All() {
-				days = append(days, start, shift(start, -1))
+				days = append(days, start, start.AddDays(-1))
 			}
 		}
 		for k, date := range days {
@@ -185,12 +179,8 @@ func (c *charts) exceptions() {
 
 // random adds a patient with a few features, who meets the bounds if nothing else stands in the way.
 func (c *charts) random(aim, cohort map[string]recipe.Bound) {
-	bounds, barred := map[string]recipe.Bound{}, map[int]bool{}
-	for _, some := range []map[string]recipe.Bound{cohort, aim} {
-		for column, b := range some {
-			bounds[column] = b
-		}
-	}
+	bounds, barred := maps.Clone(cohort), map[int]bool{}
+	maps.Copy(bounds, aim)
 	p := c.patient(bounds)
 	for i := range c.features {
 		f := &c.features[i]
@@ -215,9 +205,9 @@ func (c *charts) random(aim, cohort map[string]recipe.Bound) {
 			continue
 		}
 		for range 1 + c.IntN(3) {
-			date := shift(day, -pick(c.maker, []int{0, c.IntN(200), c.IntN(2500)}))
+			date := day.AddDays(-pick(c.maker, []int{0, c.IntN(200), c.IntN(2500)}))
 			if e := c.record(p, f, date); e.GetName() != "" {
-				e.EndDate = shift(date, c.IntN(400)).String()
+				e.EndDate = date.AddDays(c.IntN(400)).String()
 			}
 		}
 	}

@@ -89,13 +89,7 @@ func within(b recipe.Bound, v float64) float64 { return min(max(v, b.AtLeast), b
 func (m *maker) aims() []map[string]recipe.Bound {
 	aims := make([]map[string]recipe.Bound, everyday)
 	for _, g := range m.recipe.Gates {
-		bounds := map[string]recipe.Bound{}
-		for _, b := range g.When {
-			if other, ok := bounds[b.Column]; ok {
-				b.AtLeast, b.AtMost = max(b.AtLeast, other.AtLeast), min(b.AtMost, other.AtMost)
-			}
-			bounds[b.Column] = b
-		}
+		bounds := g.Bounds()
 		if aims = append(aims, bounds, bounds); g.When == nil {
 			continue
 		}
@@ -116,14 +110,6 @@ func outside(atLeast, atMost float64) recipe.Bound {
 		v = math.Ceil(atLeast) - 1
 	}
 	return recipe.Bound{AtLeast: v, AtMost: v}
-}
-
-func shift(d dates.Date, days int) dates.Date {
-	span, _ := dates.ParseWindow(strconv.Itoa(max(days, -days)) + "d") // No caller goes past its limit.
-	if days < 0 {
-		return span.Start(d)
-	}
-	return span.End(d)
 }
 
 func (m *maker) rows(columns []Column) {

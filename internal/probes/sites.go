@@ -11,7 +11,7 @@ import (
 func (m *maker) sites() {
 	fields, subjects := fieldsOf(m.recipe.Features)
 	for n := range max(subjects, 2*everyday) {
-		opened := shift(day, -365*(n%4))
+		opened := day.AddDays(-365 * (n % 4))
 		s := &accrualv1.Site{
 			Id: m.id(), Opened: opened.String(), Months: new(float64(1 + m.IntN(24))),
 			Covariates: map[string]float64{}, Attributes: map[string]string{},
@@ -41,7 +41,7 @@ func (m *maker) sites() {
 				ago = 365*i + 300
 			}
 			s.History = append(s.History, &accrualv1.Enrolment{
-				Study: "earlier-" + strconv.Itoa(i+1), Opened: shift(opened, -ago).String(),
+				Study: "earlier-" + strconv.Itoa(i+1), Opened: opened.AddDays(-ago).String(),
 				Months: float64(2+m.IntN(36)) / 2, Enrolled: uint32(m.IntN(12)), Rank: new(float64(m.IntN(11)) / 10),
 			})
 		}

@@ -29,7 +29,9 @@ func Assessment(w io.Writer, a *accrualv1.Assessment) error {
 	return p.write(w)
 }
 
-func isNumeric(e *accrualv1.Evaluation) bool { return evaluate.Find(e, numericNames[0]) != nil }
+func isNumeric(e *accrualv1.Evaluation) bool {
+	return evaluate.Find(e, evaluate.NumericMeasures[0]) != nil
+}
 
 func headcount(e *accrualv1.Evaluation) string {
 	text := "Subjects tested: " + count(e.GetSubjects()) + "."
@@ -61,10 +63,9 @@ func cutoffSection(c *accrualv1.Cutoff, e *accrualv1.Evaluation) section {
 	if c.CertifiedSensitivity == nil {
 		say("No sensitivity is certified for it.")
 	} else {
-		// Rounding up would claim more than was shown.
 		say("With 95%% confidence, it finds at least %s of the eligible among new patients who are in its cohort and like the training ones. "+
 			"Held-out positive patients behind that figure: %s. It does not carry over to another hospital.",
-			evaluate.AtLeast(c.GetCertifiedSensitivity()), count(float64(c.GetPositives())))
+			evaluate.AtLeast(c.GetCertifiedSensitivity()), whole(c.GetPositives()))
 	}
 	switch {
 	case c.Target == nil:
@@ -72,7 +73,7 @@ func cutoffSection(c *accrualv1.Cutoff, e *accrualv1.Evaluation) section {
 		say("That meets the target of %s.", percent(c.GetTarget()))
 	case c.GetPositivesNeeded() > c.GetPositives():
 		say("The target of %s is not certified. That takes %s positive patients, which is %s more.",
-			percent(c.GetTarget()), count(float64(c.GetPositivesNeeded())), count(float64(c.GetPositivesNeeded()-c.GetPositives())))
+			percent(c.GetTarget()), whole(c.GetPositivesNeeded()), whole(c.GetPositivesNeeded()-c.GetPositives()))
 	default:
 		say("The target of %s is not certified.", percent(c.GetTarget()))
 	}
@@ -92,7 +93,7 @@ func measuresSection(e *accrualv1.Evaluation) section {
 		return measureTable(nil, 0, []row{rowOf(e, names)}, measureCell)
 	}
 	blocks := slices.Concat(
-		block{Title: "Scores"}.withTable(line(append([]string{"auc", "auprc", "brier", "log_loss", "prevalence"}, numericNames...)...)),
+		block{Title: "Scores"}.withTable(line(append([]string{"auc", "auprc", "brier", "log_loss", "prevalence"}, evaluate.NumericMeasures...)...)),
 		block{Title: "At the model's own decisions"}.withTable(line(workloadNames...)),
 		block{}.withTable(line(append([]string{"npv", "accuracy", "true_positives", "true_negatives"}, errorNames...)...)),
 		targetBlock(e).withTable(line(targetNames...)),
@@ -156,7 +157,7 @@ func strataSection(e *accrualv1.Evaluation) section {
 	if isNumeric(e) {
 		header = header[:2]
 	}
-	names := append([]string{"auc", "auprc", "brier", "sensitivity", "specificity", "ppv", "review_share", "eligible_lost"}, numericNames...)
+	names := append([]string{"auc", "auprc", "brier", "sensitivity", "specificity", "ppv", "review_share", "eligible_lost"}, evaluate.NumericMeasures...)
 	for _, by := range bys {
 		var rows []row
 		for _, stratum := range strataBy(e, by) {

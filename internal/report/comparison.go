@@ -50,7 +50,7 @@ func allWarnings(c *accrualv1.Comparison, entries []entry) []string {
 	for _, same := range groupBy(found, func(w warning) string { return w.text }) {
 		scope := same[0].entry
 		if len(same) > 1 {
-			scope += ", and " + count(float64(len(same)-1)) + " more"
+			scope += ", and " + whole(len(same)-1) + " more"
 		}
 		warnings = append(warnings, same[0].text+" ("+scope+")")
 	}
@@ -92,7 +92,7 @@ func resultBlocks(entries []entry, ported bool) (blocks []block) {
 			pair = withBaselines(pair, entries)
 		}
 		own := block{Title: pair[0].pair, Text: headcount(pair[0].evaluation()) + " Each model is at its largest training size, and makes its own decisions."}
-		blocks = append(blocks, own.withTable(entryTable(pair, slices.Concat([]string{"auc"}, workloadNames, numericNames), measureCell))...)
+		blocks = append(blocks, own.withTable(entryTable(pair, slices.Concat([]string{"auc"}, workloadNames, evaluate.NumericMeasures), measureCell))...)
 		models := filter(pair, func(e entry) bool { return !e.GetBaseline() })
 		for _, same := range groupBy(models, func(e entry) float64 { return e.evaluation().GetTargetSensitivity() }) {
 			b := targetBlock(same[0].evaluation())

@@ -35,10 +35,6 @@ func variantNames(variants []*accrualv1.Variant) string {
 	return strings.Join(names, ", ")
 }
 
-func join(separator string, parts ...string) string {
-	return strings.Join(filter(parts, func(part string) bool { return part != "" }), separator)
-}
-
 // nameEntries lists the models and then the baselines. A baseline learns
 // nothing, so it is listed once for each cohort that it was tested on.
 func nameEntries(c *accrualv1.Comparison) (entries []entry) {

@@ -124,3 +124,16 @@ func measureCell(m *accrualv1.Measure) cell {
 	}
 	return c
 }
+
+func join(separator string, parts ...string) string {
+	return strings.Join(filter(parts, func(part string) bool { return part != "" }), separator)
+}
+
+func whole[T int | uint32](n T) string { return count(float64(n)) }
+
+func pValue(p float64) string {
+	if p < 0.001 {
+		return "p < 0.001"
+	}
+	return "p = " + decimal(p)
+}

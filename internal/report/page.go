@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	_ "embed" // The page and its style.
 	"encoding/base64"
+	"fmt"
 	"html/template"
 	"io"
 	"slices"
@@ -128,4 +129,12 @@ func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 
 func filter[T any](items []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}
+
+// first returns at most n items, and a note if that is not all of them.
+func first[T any](items []T, n int, plural string) (shown []T, note string) {
+	if len(items) <= n {
+		return items, ""
+	}
+	return items[:n], fmt.Sprintf("The first %d of %s %s.", n, whole(len(items)), plural)
 }

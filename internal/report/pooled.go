@@ -19,7 +19,7 @@ func Pooled(w io.Writer, pooled *accrualv1.PooledResult) error {
 		if n == nil {
 			return undefined
 		}
-		return count(float64(*n))
+		return whole(*n)
 	}
 	for _, r := range pooled.GetResults() {
 		missed := known(r.Missed)

@@ -19,7 +19,6 @@ const (
 
 // The columns of the tables of measures.
 var (
-	numericNames  = []string{"spearman", "r2", "rmse", "mae", "top_30_auc", "bottom_30_auc"}
 	workloadNames = []string{"sensitivity", "ppv", "review_share", "review_count", "eligible_lost", "ineligible_spared", "hours_saved"}
 	errorNames    = []string{"false_positives", "false_positive_rate", "false_negatives", "false_negative_rate", "error_rate"}
 	targetNames   = []string{

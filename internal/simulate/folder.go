@@ -125,3 +125,16 @@ func (f *folder) close(err error) error {
 	}
 	return err
 }
+
+// eventsOf makes a writer of one kind of event, which numbers them from 1.
+func eventsOf[T any](kind chart.Kind, write func(out T, id int64, e *chart.Event)) func(T, *chart.Batch) {
+	var id int64
+	return func(out T, b *chart.Batch) {
+		for i := range b.Events {
+			if e := &b.Events[i]; e.Kind == kind {
+				id++
+				write(out, id, e)
+			}
+		}
+	}
+}

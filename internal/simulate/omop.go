@@ -119,19 +119,6 @@ func omopPatients(f *folder) {
 	})
 }
 
-// eventsOf makes a writer of one kind of event, which numbers them from 1.
-func eventsOf[T any](kind chart.Kind, write func(out T, id int64, e *chart.Event)) func(T, *chart.Batch) {
-	var id int64
-	return func(out T, b *chart.Batch) {
-		for i := range b.Events {
-			if e := &b.Events[i]; e.Kind == kind {
-				id++
-				write(out, id, e)
-			}
-		}
-	}
-}
-
 func omopEvents(f *folder) {
 	coded := func(t *tables.Table, id int64, e *chart.Event) {
 		t.Write(tables.Int(id), tables.Int(e.Patient), day(e.Day), tables.Int(e.Visit), tables.Text(e.Concept.Code), conceptID(e.Concept))

@@ -7,9 +7,10 @@ import (
 )
 
 const (
-	level = 0.9
-	tail  = (1 - level) / 2
-	// leastLevel is as far as an interval falls short in order to come closer to level.
+	// Level is the chance that an interval aims to hold.
+	Level = 0.9
+	tail  = (1 - Level) / 2
+	// leastLevel is as far as an interval falls short in order to come closer to Level.
 	leastLevel = 0.85
 	// Above this mean, one patient more or less hardly changes a chance.
 	smoothMean = 300
@@ -54,8 +55,8 @@ func (c count) interval() (low, high float64) {
 		low++
 	}
 	high = low
-	for held := chance; held < level; held += chance {
-		if next(high); held >= leastLevel && level-held < held+chance-level {
+	for held := chance; held < Level; held += chance {
+		if next(high); held >= leastLevel && Level-held < held+chance-Level {
 			break
 		}
 		high++

@@ -96,18 +96,16 @@ func (s *site) months(from, to float64) float64 {
 
 func dayOf(d dates.Date) (day float64, ok bool) {
 	t, err := time.Parse(time.DateOnly, d.String())
-	return float64(t.Unix() / 86400), err == nil && d > 0 && d < dates.Of(lastYear+1, 0, 0)
+	return float64(dates.DayNumber(t)), err == nil && d > 0 && d < dates.Of(lastYear+1, 0, 0)
 }
 
-func timeOf(day float64) time.Time { return time.Unix(int64(day)*86400, 0).UTC() }
-
 // dateBy returns the day that has ended, or is under way, at a time.
-func dateBy(at float64) string { return timeOf(math.Ceil(at) - 1).Format(time.DateOnly) }
+func dateBy(at float64) string { return dates.Midnight(int64(math.Ceil(at) - 1)).Format(time.DateOnly) }
 
 // after adds calendar months to a day, and a fraction of one as part of a mean month.
 func after(day, months float64) float64 {
 	whole, fraction := math.Modf(months)
-	return float64(dates.AddMonths(timeOf(day), int(whole)).Unix()/86400) + fraction*dates.MeanMonth
+	return float64(dates.DayNumber(dates.AddMonths(dates.Midnight(int64(day)), int(whole)))) + fraction*dates.MeanMonth
 }
 
 // endOf returns the end of an option's day, or NaN if it is empty.

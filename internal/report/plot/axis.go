@@ -3,6 +3,8 @@ package plot
 import (
 	"math"
 	"strconv"
+
+	"github.com/accrual/accrual/internal/dates"
 )
 
 // Axis is a scale from Min to Max.
@@ -111,7 +113,7 @@ func (a Axis) ticks() (ticks []float64) {
 func (a Axis) tickLabel(v float64) string {
 	if a.Dates {
 		_, layout := a.calendar()
-		return date(v).Format(layout)
+		return dates.Midnight(int64(v)).Format(layout)
 	}
 	if a.Percent {
 		return strconv.FormatFloat(100*v, 'g', 7, 64) + "%"

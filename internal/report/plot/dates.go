@@ -3,9 +3,9 @@ package plot
 import (
 	"math"
 	"time"
-)
 
-const secondsPerDay = 24 * 60 * 60
+	"github.com/accrual/accrual/internal/dates"
+)
 
 // Day is a YYYY-MM-DD date's value on an axis of dates, or NaN for other text.
 func Day(date string) float64 {
@@ -13,16 +13,12 @@ func Day(date string) float64 {
 	if err != nil {
 		return math.NaN()
 	}
-	return day(t)
+	return float64(dates.DayNumber(t))
 }
-
-func day(t time.Time) float64 { return float64(t.Unix() / secondsPerDay) }
-
-func date(day float64) time.Time { return time.Unix(int64(day)*secondsPerDay, 0).UTC() }
 
 // calendar returns the months between ticks, or 0 for days, and how a tick is written.
 func (a Axis) calendar() (months int, layout string) {
-	span := (a.Max - a.Min) / 30.4375
+	span := (a.Max - a.Min) / dates.MeanMonth
 	if span < 2.5 {
 		return 0, time.DateOnly
 	}
@@ -37,12 +33,12 @@ func (a Axis) calendar() (months int, layout string) {
 // dateTicks fall on the first of a month or a year, unless the axis is too short for that.
 func (a Axis) dateTicks() (ticks []float64) {
 	step, _ := a.calendar()
-	start := date(a.Min)
+	start := dates.Midnight(int64(a.Min))
 	for i := range 9 {
 		v := math.Ceil(a.Min) + float64(i)*math.Ceil((a.Max-a.Min)/5)
 		if step > 0 {
 			month := ((12*start.Year()+int(start.Month())-1)/step + i) * step
-			v = day(time.Date(0, time.Month(month+1), 1, 0, 0, 0, 0, time.UTC))
+			v = float64(dates.DayNumber(time.Date(0, time.Month(month+1), 1, 0, 0, 0, 0, time.UTC)))
 		}
 		if v >= a.Min && v <= a.Max {
 			ticks = append(ticks, v)

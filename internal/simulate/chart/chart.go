@@ -5,9 +5,9 @@
 package chart
 
 import (
-	"math/rand/v2"
 	"time"
 
+	"github.com/accrual/accrual/internal/dates"
 	"github.com/accrual/accrual/internal/simulate/scenario"
 )
 
@@ -17,8 +17,7 @@ const (
 	// DaysAfter is how long records go on after the as-of date.
 	DaysAfter = 120
 
-	maxVisits     = 999
-	secondsPerDay = 24 * 60 * 60
+	maxVisits = 999
 )
 
 // Day counts days from 1 January 1970.
@@ -28,11 +27,11 @@ type Day int32
 const Never Day = 1 << 30
 
 // DayOf returns the day of a midnight in UTC.
-func DayOf(t time.Time) Day { return Day(t.Unix() / secondsPerDay) }
+func DayOf(t time.Time) Day { return Day(dates.DayNumber(t)) }
 
 // At returns the time so many seconds into the day, in UTC.
 func (d Day) At(second int32) time.Time {
-	return time.Unix(int64(d)*secondsPerDay+int64(second), 0).UTC()
+	return dates.Midnight(int64(d)).Add(time.Duration(second) * time.Second)
 }
 
 func years(n float64) Day { return Day(n * 365.25) }
@@ -146,35 +145,4 @@ func (s *Setting) Fill(b *Batch, first, count int) {
 	l.seed(s, first, 2)
 	shuffle(l.dice, b.Events)
 	shuffle(l.dice, b.Notes)
-}
-
-// dice is a seeded source of chance.
-type dice struct {
-	*rand.Rand
-	source *rand.PCG
-}
-
-func newDice() dice {
-	source := new(rand.PCG)
-	return dice{rand.New(source), source}
-}
-
-// seed starts one of a patient's streams. Neighbouring PCG states give related
-// numbers, so a first draw makes the state.
-func (d dice) seed(s *Setting, number int, stream uint64) {
-	d.source.Seed(s.Seed, uint64(number)<<16|uint64(s.Hospital.Number)<<8|stream)
-	d.source.Seed(d.source.Uint64(), d.source.Uint64())
-}
-
-func (d dice) chance(p float64) bool { return p > 0 && d.Float64() < p }
-
-// day returns a day from low through high, or low if there is none.
-func (d dice) day(low, high Day) Day { return low + Day(d.IntN(int(max(0, high-low))+1)) }
-
-func (d dice) days(r scenario.Range) Day { return d.day(Day(r[0]), Day(r[1])) }
-
-func pick[T any](d dice, items []T) T { return items[d.IntN(len(items))] }
-
-func shuffle[T any](d dice, items []T) {
-	d.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
 }

@@ -79,11 +79,7 @@ func (l *life) live(number int) {
 }
 
 func (l *life) age(on Day) int {
-	date := func(d Day) dates.Date {
-		year, month, day := d.At(0).Date()
-		return dates.Of(year, int(month), day)
-	}
-	return date(l.Birth).YearsUntil(date(on))
+	return dates.OfTime(l.Birth.At(0)).YearsUntil(dates.OfTime(on.At(0)))
 }
 
 func (l *life) fallIll(c *scenario.Condition) {

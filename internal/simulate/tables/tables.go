@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -171,7 +172,7 @@ func parseColumns(words string) (columns []column, err error) {
 			c.fixed = &Cell{set: value != ""}
 		}
 		if value != "" {
-			_, err = fmt.Sscan(value, &c.fixed.integer)
+			c.fixed.integer, err = strconv.ParseInt(value, 10, 64)
 		}
 		if !known || err != nil {
 			return nil, fmt.Errorf("cannot read the column %q", word)

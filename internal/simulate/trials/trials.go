@@ -7,12 +7,13 @@ import (
 	"math"
 	"slices"
 
+	"github.com/accrual/accrual/internal/dates"
 	"github.com/accrual/accrual/internal/simulate/chart"
 	"github.com/accrual/accrual/internal/simulate/scenario"
 )
 
 const (
-	daysPerMonth, daysPerYear = 30.4375, 365.25
+	daysPerMonth, daysPerYear = dates.MeanMonth, 365.25
 	// WindowYears is how long before the first study the other records begin.
 	WindowYears = 2
 	// A study's sites open over startUp days. In the planned one each enrols for plannedMonths.

@@ -1,10 +1,43 @@
 package pooling
 
 import (
+	"fmt"
+	"maps"
 	"math"
+	"slices"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/internal/pipeline"
 )
+
+func poolCards(lines []*line) *accrualv1.ModelCard {
+	card := &accrualv1.ModelCard{
+		Shareable: true, Lineage: &accrualv1.Lineage{},
+		Stages: []*accrualv1.StageCard{{Name: lines[0].Recipe.Stages[0].Name, Plugin: linearPlugin, StoredRows: new(uint64(0))}},
+	}
+	lineage, support := card.GetLineage(), map[string]uint32{}
+	for _, l := range lines {
+		// No card of a real model comes near the limit, and the sums must not wrap.
+		l.card.Subjects = min(l.card.GetSubjects(), math.MaxUint32/MaxSources)
+		card.Subjects, card.Patients, card.Positives = card.GetSubjects()+l.card.GetSubjects(), card.GetPatients()+l.card.GetPatients(), card.GetPositives()+l.card.GetPositives()
+		card.Shareable, card.TrainingSets = card.GetShareable() && l.card.GetShareable(), append(card.TrainingSets, l.card.GetTrainingSets()...)
+		lineage.Parents, lineage.Earlier = append(lineage.Parents, l.Digest), append(lineage.Earlier, pipeline.Ancestors(l.card)...)
+		if c := l.Recipe.Cutoff; c != nil && c.Sensitivity != nil {
+			lineage.TargetSensitivity = new(max(lineage.GetTargetSensitivity(), *c.Sensitivity))
+		}
+		for _, s := range l.card.GetSupport() {
+			support[s.GetFeature()] += s.GetPatients()
+		}
+	}
+	slices.Sort(lineage.Earlier)
+	lineage.Earlier = slices.Compact(lineage.GetEarlier())
+	lineage.Changes = []string{fmt.Sprintf("the coefficients of %d models are averaged, each weighted by its training subjects", len(lines))}
+	for _, name := range slices.Sorted(maps.Keys(support)) {
+		card.Support = append(card.Support, &accrualv1.Support{Feature: name, Patients: support[name]})
+	}
+	card.Statistics = poolStatistics(lines)
+	return card
+}
 
 // poolStatistics describes the training subjects of all the models together. A figure
 // that one of them suppresses stays unset.
