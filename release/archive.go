@@ -7,7 +7,6 @@ import (
 	"compress/gzip"
 	"debug/buildinfo"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -21,9 +20,10 @@ import (
 const readable, runnable = 0o644, 0o755
 
 // shipped goes beside the binary: the manual, and what it has a user read or run.
-var shipped = []string{"LICENSE", "README.md", "CHANGELOG.md", "docs", "deploy", "examples", "proto", "r"}
+var shipped = []string{"LICENSE", "README.md", "CHANGELOG.md", "docs", "deploy", "examples", "proto"}
 
-var licenceName = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice|patents)`)
+// outwardLink leads from a page of the manual to a file elsewhere in the tree.
+var outwardLink = regexp.MustCompile(`\]\(\.\./([^)#]+)`)
 
 type file struct {
 	name    string
@@ -53,8 +53,8 @@ func (s *source) archive(target, scratch string) (name string, _ []byte, _ error
 	}
 	s.version = info.Main.Version
 	binary, binaryErr := os.ReadFile(built)
-	notices, noticesErr := s.notices(env)
-	files, err := s.read(shipped)
+	notices, noticesErr := notices(s.dir, env)
+	files, err := manual(os.DirFS(s.dir))
 	if err := errors.Join(binaryErr, noticesErr, err); err != nil {
 		return "", nil, err
 	}
@@ -67,15 +67,21 @@ func (s *source) archive(target, scratch string) (name string, _ []byte, _ error
 	return name + suffix, content, err
 }
 
-func (s *source) read(paths []string) (files []file, _ error) {
-	tree := os.DirFS(s.dir)
-	for _, top := range paths {
-		err := fs.WalkDir(tree, top, func(name string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.IsDir() {
+// manual also has each file that a page links to, such as a mapping to copy.
+func manual(tree fs.FS) (files []file, _ error) {
+	paths, taken := slices.Clone(shipped), map[string]bool{}
+	for i := 0; i < len(paths); i++ {
+		err := fs.WalkDir(tree, paths[i], func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() || taken[name] {
 				return err
 			}
 			content, err := fs.ReadFile(tree, name)
-			files = append(files, file{name, readable, content})
+			files, taken[name] = append(files, file{name, readable, content}), true
+			if path.Dir(name) == "docs" {
+				for _, link := range outwardLink.FindAllSubmatch(content, -1) {
+					paths = append(paths, string(link[1]))
+				}
+			}
 			return err
 		})
 		if err != nil {
@@ -83,34 +89,6 @@ func (s *source) read(paths []string) (files []file, _ error) {
 		}
 	}
 	return files, nil
-}
-
-// notices joins the licences of the modules in the binary, which ask to go with it.
-func (s *source) notices(env []string) ([]byte, error) {
-	listed, err := run(s.dir, env, "go", "list", "-deps", "-f", "{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{else}}Go {{.Root}}{{end}}", "./cmd/accrual")
-	if err != nil {
-		return nil, err
-	}
-	var text bytes.Buffer
-	for _, line := range slices.Compact(slices.Sorted(strings.SplitSeq(listed, "\n"))) {
-		module, dir, ok := strings.Cut(line, " ")
-		if !ok {
-			continue
-		}
-		entries, err := os.ReadDir(dir)
-		entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e.IsDir() || !licenceName.MatchString(e.Name()) })
-		if len(entries) == 0 {
-			return nil, errors.Join(fmt.Errorf("%s has no licence in %s", module, dir), err)
-		}
-		for _, entry := range entries {
-			licence, err := os.ReadFile(filepath.Join(dir, entry.Name()))
-			if err != nil {
-				return nil, err
-			}
-			fmt.Fprintf(&text, "==== %s: %s\n\n%s\n", module, entry.Name(), licence)
-		}
-	}
-	return text.Bytes(), nil
 }
 
 func packTar(files []file, modified time.Time) ([]byte, error) {

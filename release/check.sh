@@ -37,6 +37,8 @@ step "run the archive"
 tar -xzf dist/*.tar.gz
 unpacked=$scratch/accrual_${version}_${target/\//_}
 works "$unpacked/accrual"
+grep -qx '######## Go' "$unpacked/THIRD-PARTY.txt"
+grep -q '^######## github.com/hashicorp/go-plugin@' "$unpacked/THIRD-PARTY.txt"
 
 # Go makes the module's zip and refuses an invalid one, and the build fails for a missing
 # embedded file. A module cache of its own keeps the made-up version out of the user's.

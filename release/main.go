@@ -41,6 +41,9 @@ func (f *flags) release() error {
 	if old, _ := os.ReadDir(f.Out); len(old) > 0 {
 		return fmt.Errorf("%s is not empty: remove it, or give another folder to --out", f.Out)
 	}
+	if err := checkPython(f.Python); err != nil {
+		return err
+	}
 	scratch, err := os.MkdirTemp("", "accrual-release-")
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -31,6 +32,16 @@ func pythonVersion(version string) (string, error) {
 		spelt += ".post0"
 	}
 	return spelt + ".dev" + m[4] + "+g" + m[5], nil
+}
+
+// checkPython finds before minutes of compiling that the wheel could not be built.
+func checkPython(python string) error {
+	const script = `from importlib.metadata import version; version("pip"); print(version("setuptools").split(".")[0])`
+	major, err := run("", nil, python, "-c", script)
+	if n, _ := strconv.Atoi(major); n < 77 {
+		return errors.Join(fmt.Errorf("the wheel needs pip and setuptools 77 or later: install them in %s, or name another with --python", python), err)
+	}
+	return nil
 }
 
 // wheel changes the clone, and so comes after the archives.
