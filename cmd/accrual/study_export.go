@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/accrual/accrual/client"
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
@@ -27,6 +29,9 @@ type studyExportCommand struct {
 func (c *studyExportCommand) Run(ctx context.Context) error {
 	if c.IdentifierSystem != "" && c.Format != "fhir" {
 		return fmt.Errorf("--identifier-system is for --format fhir, not %s", c.Format)
+	}
+	if strings.HasPrefix(strings.ToLower(filepath.Ext(c.Out)), ".xls") {
+		return fmt.Errorf("--out %s: an export is no workbook, and Excel would refuse that name: end it in .csv", c.Out)
 	}
 	if err := checkOutput(c.Out, c.TokenFile); err != nil {
 		return err

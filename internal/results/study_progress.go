@@ -3,6 +3,7 @@ package results
 import (
 	"fmt"
 	"io"
+	"math"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 )
@@ -35,7 +36,7 @@ func WriteProgress(w io.Writer, r *accrualv1.GetProgressResponse, asJSON bool) e
 		fact("Remaining", "about %d eligible (90%% interval: %d to %d)", left.GetEstimate(), left.GetLow(), left.GetHigh())
 	}
 	if review.GetChartsAtRandom() > 0 {
-		fact("Hours saved", "about %.0f: random order would have taken about %.0f charts to find as many", review.GetHoursSaved(), review.GetChartsAtRandom())
+		fact("Hours saved", "about %d: random order would have taken about %.0f charts to find as many", int(math.Round(review.GetHoursSaved())), review.GetChartsAtRandom())
 	}
 	fact("Stopping", "%s", review.GetStopping().GetSummary())
 	fact("Screener", "%s", review.GetVouches())
