@@ -132,7 +132,7 @@ func (f *adminFlags) checkInUse(ctx context.Context) error {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(f.Data, store.File)); err != nil {
-		return fmt.Errorf("%s is no server's data folder: name one with --data, or a server with --server", f.Data)
+		return fmt.Errorf("%s is no server's data folder: name one with --data, or a server with --server; accrual serve or accrual study create begins one", f.Data)
 	}
 	return nil
 }

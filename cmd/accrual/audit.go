@@ -21,7 +21,7 @@ type auditCommand struct {
 type auditQueryCommand struct {
 	Since     string  `placeholder:"TIME" help:"From this date (UTC) or RFC 3339 time."`
 	Until     string  `placeholder:"TIME" help:"Before this date (UTC) or RFC 3339 time."`
-	Principal string  `placeholder:"NAME" help:"Only this caller."`
+	Principal string  `placeholder:"NAME" help:"Only this caller, such as token:ehr."`
 	Method    string  `placeholder:"NAME" help:"Only this method, such as Score."`
 	Model     string  `placeholder:"DIGEST" help:"Only the model whose digest starts with this."`
 	Refusals  bool    `help:"Only calls that were refused or failed."`
@@ -46,6 +46,10 @@ func (c *auditQueryCommand) Run(ctx context.Context) error {
 				return err
 			}
 			warn(page.GetWarnings())
+			if request.GetPageToken()+page.GetNextPageToken() == "" && len(page.GetEntries()) == 0 && c.Principal+c.Method+c.Model != "" {
+				// A misspelt filter must not pass for proof that nothing happened.
+				warn([]string{"no entry matches; a caller is written as token:NAME, a method as ScoreBatch, and a model as the digest that accrual models lists"})
+			}
 			request.PageToken = page.GetNextPageToken()
 			if err := write(os.Stdout, page.GetEntries(), c.JSON); err != nil || request.GetPageToken() == "" {
 				return err

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -90,18 +92,34 @@ func commandPath(node *kong.Node) string {
 	return strings.TrimSpace(commandPath(node.Parent) + " " + node.Name)
 }
 
+// asFlags takes help and version as commands too, since people try those first.
+func asFlags(args []string) []string {
+	if len(args) > 0 && (args[0] == "help" || args[0] == "version") {
+		return slices.Concat(args[1:], []string{"--" + args[0]})
+	}
+	return args
+}
+
 // helpWithExamples puts them last, where a terminal still shows them, and never wraps one.
 func helpWithExamples(options kong.HelpOptions, ctx *kong.Context) error {
+	// In full, the list of every command would fill four screens.
+	top := ctx.Selected() == nil
+	options.Compact, options.NoExpandSubcommands = top, top
 	if err := kong.DefaultHelpPrinter(options, ctx); err != nil {
 		return err
 	}
-	path, text := commandPath(ctx.Selected()), "\nExamples:\n"
-	if helpExamples[path] == nil {
-		return nil
+	_, err := fmt.Fprint(ctx.Stdout, "\nExamples:\n", examplesOf(cmp.Or(ctx.Selected(), ctx.Model.Node)))
+	return err
+}
+
+// examplesOf gives a group those of its first command.
+func examplesOf(node *kong.Node) (text string) {
+	if len(node.Children) > 0 {
+		return examplesOf(node.Children[0])
 	}
+	path := commandPath(node)
 	for _, arguments := range helpExamples[path] {
 		text += strings.TrimRight("  accrual "+path+" "+arguments, " ") + "\n"
 	}
-	_, err := fmt.Fprint(ctx.Stdout, text)
-	return err
+	return text
 }

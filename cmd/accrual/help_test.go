@@ -51,3 +51,12 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 		t.Errorf("the help is %s", help)
 	}
 }
+
+func TestHelpAndVersionAreCommandsToo(t *testing.T) {
+	t.Parallel()
+	for line, want := range map[string]string{"help": "\n  accrual demo --serve\n", "help key": "\n  accrual key new north.key\n", "version": version() + "\n"} {
+		if got := string(output(t, "accrual", strings.Fields(line)...)); !strings.HasSuffix(got, want) || strings.Count(got, "\n") > 60 {
+			t.Errorf("accrual %s gives %s", line, got)
+		}
+	}
+}

@@ -36,7 +36,7 @@ type commands struct {
 	Study    studyCommand    `cmd:"" help:"Review charts, with a screener that learns from each label."`
 	Sites    sitesCommand    `cmd:"" help:"Rank trial sites, and forecast enrolment."`
 	Recipe   recipeCommand   `cmd:"" help:"Start a recipe, or list the shipped ones."`
-	Serve    serveCommand    `cmd:"" help:"Serve the models in a folder over gRPC."`
+	Serve    serveCommand    `cmd:"" help:"Serve models, studies and the web page, over gRPC and HTTP."`
 	Open     openCommand     `cmd:"" help:"Print a link that signs a browser in to a running server's web page."`
 	Score    scoreCommand    `cmd:"" help:"Score records or a table with a model."`
 	Features featuresCommand `cmd:"" help:"Turn records into a table of a recipe's features."`
@@ -66,6 +66,7 @@ func main() {
 		return
 	}
 	pace.Collector()
+	os.Args = append(os.Args[:1], asFlags(os.Args[1:])...)
 	command := kong.Parse(grammar(os.Args[1:]), parserOptions()...)
 	command.BindTo(context.Background(), (*context.Context)(nil))
 	if err := command.Run(); err != nil {
@@ -86,7 +87,7 @@ func parserOptions() []kong.Option {
 			"version":        version(),
 			"address":        client.DefaultAddress,
 			"recipes":        strings.Join(recipes.Names(), ", "),
-			"model":          "An .accrual file, a model.yaml, its folder, or an XGBoost file. With --server, also NAME, NAME@VERSION, NAME:ALIAS or a digest.",
+			"model":          "An .accrual file, a model.yaml, its folder, or a file from XGBoost, LightGBM or R. With --server, also NAME, NAME@VERSION, NAME:ALIAS or a digest.",
 			"max_calls":      strconv.Itoa(guard.DefaultCalls),
 			"drain_time":     server.DefaultDrainTime.String(),
 			"session_time":   auth.DefaultSessionTime.String(),

@@ -76,8 +76,12 @@ func signInLink(ctx context.Context, c *client.Client, address, tokenName string
 	}
 	// Without TLS only the address is sure: localhost may also be ::1, where anyone can take the port.
 	page := "http://" + reached.Addr.String()
-	if _, secure := reached.AuthInfo.(credentials.TLSInfo); secure {
-		page = "https://" + strings.TrimPrefix(strings.TrimSuffix(address, "/"), "https://")
+	if info, secure := reached.AuthInfo.(credentials.TLSInfo); secure {
+		address = strings.TrimPrefix(strings.TrimSuffix(address, "/"), "https://")
+		page = "https://" + address
+		if host, _, err := net.SplitHostPort(address); err == nil && resp.GetPublicUrl() == "" && info.State.PeerCertificates[0].VerifyHostname(host) != nil {
+			warn([]string{"the server's certificate does not name " + host + ", so a browser will distrust this link: put the server's name in its place, or give accrual serve a --public-url"})
+		}
 	}
 	expires, err = time.Parse(time.RFC3339, resp.GetExpires())
 	return cmp.Or(resp.GetPublicUrl(), page) + "/#code=" + resp.GetCode(), expires, err

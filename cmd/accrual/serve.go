@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"path/filepath"
 	"time"
@@ -77,6 +78,9 @@ func (c *serveCommand) config() (server.Config, error) {
 func (c *serveCommand) Run(ctx context.Context) (err error) {
 	ctx, stop := untilSignal(ctx)
 	defer stop()
+	if _, _, err := net.SplitHostPort(c.Listen); err != nil {
+		return fmt.Errorf("--listen %s: give HOST:PORT, such as 127.0.0.1:7466, or :PORT for every interface", c.Listen)
+	}
 	config, err := c.config()
 	if err != nil {
 		return err

@@ -134,4 +134,9 @@ func TestTheCommandLineSpeaksTLS(t *testing.T) {
 	if out, _ := exec.Command("accrual", "models", "--server", s.address).CombinedOutput(); !bytes.Contains(out, []byte("write https://"+s.address)) {
 		t.Errorf("without TLS: %s", out)
 	}
+	for address, distrusted := range map[string]bool{s.address: true, byName: false} {
+		if out, err := exec.Command("accrual", "open", "--data", s.data, "--server", address).CombinedOutput(); err != nil || bytes.Contains(out, []byte("--public-url")) != distrusted {
+			t.Errorf("a link to %s: %s", address, out)
+		}
+	}
 }

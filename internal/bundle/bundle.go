@@ -72,6 +72,9 @@ func IsRecipe(path string) bool {
 // model file, which goes to barePlugin unless its contents name another type.
 func Open(path, barePlugin string) (*Bundle, error) {
 	if resolved := resolve(path); !IsRecipe(resolved) && !isPacked(resolved) && !isShipped(path) {
+		if isAbsentName(path) {
+			return nil, fmt.Errorf("%s is neither a file nor a shipped recipe: give a model's path, or with --server the name of a served one", path)
+		}
 		return openBare(path, barePlugin)
 	}
 	f, err := locate(path)

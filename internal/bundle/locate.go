@@ -21,8 +21,11 @@ func locate(path string) (*folder, error) {
 	if isShipped(path) {
 		return shipped(path), nil
 	}
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && path == filepath.Base(path) && filepath.Ext(path) == "" {
+	if isAbsentName(path) {
 		return nil, fmt.Errorf("%s is neither a file nor a shipped recipe%s; those are %s", path, suggest.Hint(path, recipes.Names()), strings.Join(recipes.Names(), ", "))
+	}
+	if inside := resolve(path); inside != path && isAbsent(inside) {
+		return nil, fmt.Errorf("%s is a folder with no %s: name a recipe or a model, ahead of any records", path, RecipeFile)
 	}
 	if path = resolve(path); isPacked(path) {
 		data, err := read(path, MaxBytes)
@@ -71,11 +74,17 @@ func shipped(name string) *folder {
 
 // isShipped lets the user's own recipe of the same name come first.
 func isShipped(name string) bool {
-	if !slices.Contains(recipes.Names(), name) {
-		return false
-	}
-	_, err := os.Stat(resolve(name))
+	return slices.Contains(recipes.Names(), name) && isAbsent(resolve(name))
+}
+
+func isAbsent(path string) bool {
+	_, err := os.Stat(path)
 	return errors.Is(err, fs.ErrNotExist)
+}
+
+// isAbsentName tells a name, which the user cannot have meant as a path.
+func isAbsentName(path string) bool {
+	return path == filepath.Base(path) && filepath.Ext(path) == "" && isAbsent(path)
 }
 
 func beside(path, name string) string {
