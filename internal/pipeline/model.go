@@ -44,8 +44,6 @@ type Model struct {
 	Probes int
 
 	position map[string]int // in Columns
-	// features describes Columns once, for the summary that opens every stream.
-	features []*accrualv1.Feature
 	// exposureColumn is the one of Columns that holds the exposure, or -1.
 	exposureColumn int
 	gates          Gates
@@ -92,9 +90,6 @@ func Load(ctx context.Context, b *bundle.Bundle, loader Loader) (_ *Model, err e
 		}
 		return m.addColumn(name)
 	})
-	for i, name := range m.Columns {
-		m.features = append(m.features, &accrualv1.Feature{Name: name, Labels: m.Labels[i]})
-	}
 	for _, s := range m.stages {
 		s.direct = s.readsInOrder(len(m.Columns))
 	}
