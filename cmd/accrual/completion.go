@@ -103,6 +103,8 @@ func valuesOf(value *kong.Value, shown string) (paths string, words []string) {
 		return noPaths, value.EnumSlice()
 	case choices.MatchString(shown):
 		return noPaths, strings.Split(shown, "|")
+	case shown == "verdict":
+		return noPaths, []string{"eligible", "ineligible", "unsure"}
 	case strings.EqualFold(shown, "dir"):
 		return onlyFolders, nil
 	case strings.HasPrefix(strings.ToLower(shown), "recipe"):

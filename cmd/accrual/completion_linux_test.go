@@ -26,6 +26,8 @@ var completions = [][2]string{
 	{"serve --log-format j", "serve --log-format json"},
 	{"serve --listen a:1 --log-format=j", "serve --listen a:1 --log-format=json"},
 	{"plugin new --lang py", "plugin new --lang python"},
+	{"recipe new --from epi", "recipe new --from epilepsy"},
+	{"study label ra 7 ine", "study label ra 7 ineligible"},
 	{"train epi", "train epilepsy"},
 	{"train --labels la", "train --labels labels.csv"},
 	{"train --labels=la", "train --labels=labels.csv"},
@@ -41,7 +43,7 @@ func TestCompletionInRealShells(t *testing.T) {
 		flags []string
 		setup string
 	}{
-		"bash": {[]string{"--norc", "-i"}, `source <(accrual completion bash); record() { echo "$*" >> "$LINES_FILE"; }`},
+		"bash": {[]string{"--norc", "-i"}, `eval "$(accrual completion bash)"; record() { echo "$*" >> "$LINES_FILE"; }`},
 		"zsh":  {[]string{"-f", "-i"}, `autoload compinit; compinit -u -D; bindkey -e; setopt no_auto_remove_slash; source <(accrual completion zsh); record() { echo "$*" >> "$LINES_FILE" }`},
 		"fish": {[]string{"--no-config", "-i"}, `accrual completion fish | source; function record; echo "$argv" >> $LINES_FILE; end`},
 	} {

@@ -18,7 +18,7 @@ type recipeCommand struct {
 
 type recipeNewCommand struct {
 	File string `arg:"" optional:"" help:"A new .yaml file (default: standard output)."`
-	From string `placeholder:"NAME" help:"Copy this shipped recipe instead: ${recipes}."`
+	From string `placeholder:"RECIPE" help:"Copy this shipped recipe instead: ${recipes}."`
 }
 
 func (c *recipeNewCommand) Run() error {
