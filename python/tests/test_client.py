@@ -11,6 +11,7 @@ from conftest import EXAMPLES, Server, certificate, run, serving, table
 
 import accrual
 from accrual import Records
+from accrual.client._patients import Children
 from accrual.client._replicas import is_loopback
 from accrual.client._rows import Rows
 from accrual.v1 import model_pb2
@@ -140,6 +141,29 @@ def test_a_category_is_sent_as_its_position(labels: Any, cells: Any, positions: 
     frame = pd.DataFrame({"ward": cells})
     for data in frame, frame.astype("category"):
         assert np.array_equal(Rows(data, model).values[:, 0], positions, equal_nan=True)
+
+
+@pytest.mark.parametrize("rows", [1, 100])
+@pytest.mark.parametrize(
+    ("value", "field"),
+    [(2**24, "float32"), (np.nan, "float32"), (2**24 + 1, "float64"), (1e39, "float64")],
+)
+def test_rows_are_narrowed_only_if_no_value_changes(rows: int, value: float, field: str) -> None:
+    model = model_pb2.Model(features=[{"name": "a"}, {"name": "b"}])
+    frame = pd.DataFrame({"b": [value] * rows, "other": "text", "a": True})
+    (sent,) = Rows(frame, model).tables(scoring=True)
+    got = np.frombuffer(getattr(sent, field), field).astype(float)
+    assert np.array_equal(got, [1, value] * rows, equal_nan=True)
+
+
+def test_examples_are_the_first_three_owners_of_each_kind() -> None:
+    random = np.random.default_rng(1)
+    frame = pd.DataFrame(random.integers(0, [3, 4, 50], (200, 3)), columns=["a", "b", "owner"])
+    rows = random.random(200) < 0.8
+    children = Children(frame["owner"].to_numpy(), 50, {})
+    got = children.examples([frame["a"].to_numpy(), frame["b"].to_numpy()], rows)
+    want = frame[rows].drop_duplicates().groupby(["a", "b"]).head(3)["owner"]
+    assert sorted(got) == sorted(want)
 
 
 def test_several_outputs(server: Server) -> None:

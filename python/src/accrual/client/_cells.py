@@ -4,6 +4,7 @@ No error quotes a cell, which may be an id, a code or a note.
 """
 
 import datetime
+import functools
 import math
 import numbers
 import re
@@ -21,8 +22,12 @@ Array = NDArray[Any]
 
 AS_TEXT = "read the column as text, as pd.read_csv(..., dtype=str) does"
 NO_VALUE = {"", "na", "n/a", "nan", "null", "none", "#n/a", "<na>", "nat", "\\n", ".", "?"}
+SEPARATORS = str.maketrans("", "", " _.-")
 FLAGS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
+FLOATS, NUMBERS = (float, np.floating), (numbers.Real, Decimal)
+# NumPy counts a length of time as an integer.
+NOT_NUMBERS = (str, bool, np.timedelta64)
 
 
 class InputWarning(UserWarning):
@@ -35,7 +40,7 @@ def warn(count: int, what: str) -> None:
 
 
 def plain(name: object) -> str:
-    return re.sub(r"[ _.-]", "", str(name).lower())
+    return str(name).lower().translate(SEPARATORS)
 
 
 class Cells:
@@ -52,18 +57,21 @@ class Cells:
             self.exact.setdefault(column, []).append(i)
         for level in levels:
             self.exact.setdefault(level, [level])
+        self.factors: dict[str, tuple[Array, Array]] = {}
 
     def __len__(self) -> int:
         return len(self.frame)
 
+    @functools.cached_property
+    def folded(self) -> dict[str, list[int | str]]:
+        folded: dict[str, list[int | str]] = {}
+        for name, places in self.exact.items():
+            folded.setdefault(self.fold(name), []).extend(places)
+        return folded
+
     def find(self, name: str) -> int | str | None:
         """Returns a column's position, or the name of a level of the index."""
-        found = self.exact.get(name) or [
-            at
-            for have, ats in self.exact.items()
-            if self.fold(have) == self.fold(name)
-            for at in ats
-        ]
+        found = self.exact.get(name) or self.folded.get(self.fold(name), [])
         if len(found) > 1:
             raise ValueError(f"{self.name} has {len(found)} columns called {name!r}: keep one")
         return found[0] if found else None
@@ -79,10 +87,7 @@ class Cells:
         raise ValueError(f"{self.name} has no column {' or '.join(map(repr, names))}")
 
     def column(self, name: str) -> Any:
-        """An absent column is empty."""
         at = self.find(name)
-        if at is None:
-            return pd.Series(np.full(len(self), np.nan))
         if isinstance(at, int):
             return self.frame.iloc[:, at]
         return pd.Series(self.frame.index.get_level_values(at))
@@ -96,14 +101,19 @@ class Cells:
         kind = object if isinstance(empty, str) else float
         if not self.has(name):
             return np.full(len(self), empty, kind)
-        at, distinct = pd.factorize(self.column(name))
+        if name not in self.factors:
+            at, distinct = pd.factorize(self.column(name))
+            self.factors[name] = np.asarray(at, np.intp), distinct.to_numpy()
+        places, values = self.factors[name]
+        if values.dtype.kind in "iu" and convert in (text, identifier):
+            convert, values = str, values.astype(object)
         converted = []
-        for i, value in enumerate(distinct.to_numpy()):
-            try:
+        try:
+            for value in values:
                 converted.append(convert(value))
-            except ValueError as why:
-                self.refuse(name, at == i, str(why))
-        return np.take(np.array([*converted, empty], kind), np.asarray(at, np.intp))
+        except ValueError as why:
+            self.refuse(name, places == len(converted), str(why))
+        return np.take(np.array([*converted, empty], kind), places)
 
     def texts(self, name: str) -> Array:
         return self.each(name, text, "")
@@ -115,17 +125,13 @@ class Cells:
         return self.each(name, date, "")
 
     def numbers(self, name: str) -> Array:
-        column = self.column(name)
-        if column.dtype.kind in "biuf":
+        if self.has(name) and (column := self.column(name)).dtype.kind in "biuf":
             return np.asarray(column.to_numpy(float, na_value=np.nan))
         return self.each(name, number, math.nan)
 
 
 def is_number(value: Any) -> bool:
-    # NumPy counts a length of time as an integer.
-    return isinstance(value, numbers.Real | Decimal) and not isinstance(
-        value, bool | np.timedelta64
-    )
+    return not isinstance(value, NOT_NUMBERS) and isinstance(value, NUMBERS)
 
 
 def text(value: Any) -> str:
@@ -143,7 +149,7 @@ def text(value: Any) -> str:
 
 
 def identifier(value: Any) -> str:
-    if isinstance(value, float | np.floating):
+    if isinstance(value, FLOATS):
         exact = 2 ** (np.finfo(type(value)).nmant + 1)
         if not (abs(value) < exact and value == int(value)):
             raise ValueError(

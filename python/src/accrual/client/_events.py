@@ -37,9 +37,10 @@ def read_events(events: Cells, *, names: bool, values: bool) -> dict[str, Array]
         events.need("system")
     system, name = events.texts("system"), events.texts("name")
     numeric = events.each("code", is_number, 0.0).astype(bool)
+    numeric[numeric] = ~matches(system[numeric], WHOLE_NUMBERS)
     events.refuse(
         "code",
-        numeric & ~matches(system, WHOLE_NUMBERS),
+        numeric,
         f"is a number, which has lost any zeros that began or ended the code: {AS_TEXT}",
     )
     code = events.ids("code")

@@ -47,23 +47,42 @@ class Children:
         self.owners, self.fields = owners, fields
         order = np.argsort(owners, kind="stable")
         self.starts = np.searchsorted(owners[order], np.arange(count + 1)).tolist()
-        self.sorted = {name: column[order].tolist() for name, column in fields.items()}
+        self.sorted = {name: column[order].tolist() for name, column in filled(fields).items()}
 
     def add(self, owner: int, repeated: Any) -> None:
-        rows = slice(self.starts[owner], self.starts[owner + 1])
-        for values in zip(*(column[rows] for column in self.sorted.values()), strict=True):
-            repeated.add(**dict(zip(self.sorted, values, strict=True)))
+        start, end, add = self.starts[owner], self.starts[owner + 1], repeated.add
+        messages = [add() for _ in range(start, end)]
+        for name, column in self.sorted.items():
+            for message, value in zip(messages, column[start:end], strict=True):
+                if value is not None:
+                    setattr(message, name, value)
 
-    def examples(self, kinds: dict[str, Array], rows: Array) -> Array:
+    def examples(self, kinds: Iterable[Array], rows: Array) -> Array:
         """Returns up to three owners for each combination of kinds among some rows."""
-        shown = pd.DataFrame(kinds | {"owner": self.owners})[rows]
-        return np.asarray(shown.drop_duplicates().groupby(list(kinds)).head(3)["owner"])
+        owners, count = self.owners[rows], len(self.starts)
+        combined = np.zeros(len(owners), np.int64)
+        for kind in kinds:
+            at, distinct = pd.factorize(kind[rows])
+            combined = pd.factorize(combined * len(distinct) + at)[0]
+        combined, owners = np.divmod(pd.unique(combined * count + owners), count)
+        order = np.argsort(combined, kind="stable")
+        places = np.arange(len(order)) - np.searchsorted(combined[order], combined[order])
+        return np.asarray(owners[order[places < 3]])
+
+
+def filled(fields: dict[str, Array]) -> dict[str, Array]:
+    """Leaves out the texts, flags and integers that are empty throughout, as a message does."""
+    return {
+        name: column
+        for name, column in fields.items()
+        if column.dtype.kind == "f" or (column != ("" if column.dtype == object else 0)).any()
+    }
 
 
 def find_owners(ids: Array, cells: Cells, column: str) -> Array:
     """Returns the position in ids of each row's owner, or -1."""
     theirs = cells.ids(cells.need(column))
-    owners = np.asarray(pd.Index(ids, dtype=object).get_indexer(theirs))
+    owners = np.asarray(pd.Index(ids, dtype=object).get_indexer(pd.Index(theirs, dtype=object)))
     if (owners < 0).any():
         bare = {one.lstrip("0") for one in ids} - {""}
         near = [one for one in set(theirs[owners < 0]) if one.lstrip("0") in bare]
@@ -87,7 +106,8 @@ class Patients:
         key = cells.need("id", "patient_id")
         self.ids = cells.ids(key)
         cells.refuse(key, self.ids == "", "is empty: give every patient an id")
-        cells.refuse(key, pd.Index(self.ids).duplicated(), "repeats an earlier id: keep one row")
+        repeats = pd.Index(self.ids, dtype=object).duplicated()
+        cells.refuse(key, repeats, "repeats an earlier id: keep one row")
         self.read_facts(cells, model, demographics)
         self.children: dict[str, Children] = {}
         systems = set(model.systems) if model else {"notes", "medication_name"}
@@ -130,6 +150,7 @@ class Patients:
         for name in "sex", "language":
             if name in wanted or not model:
                 self.facts[name] = cells.texts(name)
+        self.facts = filled(self.facts)
         self.attributes = {
             name: cells.texts(name) for name in fields if plain(name) not in OWN_FIELDS
         }
@@ -163,10 +184,10 @@ class Patients:
         marked = np.zeros(len(self.ids), bool)
         for name in self.children.keys() - {"visits"}:
             child = self.children[name]
-            kinds = {"any": np.zeros(len(child.owners))}
+            kinds = []
             if name == "events":
-                kinds = {field: child.fields[field] for field in ("system", "kind")}
-                kinds |= {field: child.fields[field] != "" for field in ("code", "name")}
+                kinds = [child.fields[field] for field in ("system", "kind")]
+                kinds += [child.fields[field] != "" for field in ("code", "name")]
             marked[child.examples(kinds, np.isin(child.owners, chosen))] = True
         return marked
 
@@ -179,13 +200,15 @@ class Patients:
         marked[answered[:3]] = True  # One patient alone may lack a kind of data.
         if (events := self.children.get("events")) and "unit" in events.fields:
             results = np.isin(events.owners, answered) & pd.notna(events.fields["value"])
-            kinds = {field: events.fields[field] for field in ("system", "code", "name", "unit")}
-            marked[events.examples(kinds, results & (kinds["unit"] != ""))] = True
+            kinds = [events.fields[field] for field in ("system", "code", "name", "unit")]
+            marked[events.examples(kinds, results & (events.fields["unit"] != ""))] = True
         return np.flatnonzero(marked)
 
     def message(self, i: int) -> Patient:
         facts = {name: column.item(i) for name, column in self.facts.items()}
-        patient = Patient(**facts, attributes={n: c[i] for n, c in self.attributes.items()})
+        patient = Patient(**facts)
+        for name, column in self.attributes.items():
+            patient.attributes[name] = column[i]
         for name, children in self.children.items():
             children.add(i, getattr(patient, name))
         return patient
@@ -204,10 +227,11 @@ def batches(
     for i, message in enumerate(messages):
         more = message.ByteSize() + 4  # type: ignore[attr-defined]
         room = FIRST_BYTES if i < first else CHUNK_BYTES
-        if batch and (size + more > room or count + subjects(message) > limit):
+        held = subjects(message)
+        if batch and (size + more > room or count + held > limit):
             yield batch
             batch, size, count = [], 0, 0
         batch.append(message)
-        size, count = size + more, count + subjects(message)
+        size, count = size + more, count + held
     if batch:
         yield batch

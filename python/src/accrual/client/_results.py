@@ -1,6 +1,7 @@
 """Turns what the server answers into frames."""
 
 import math
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +17,7 @@ DECISIONS = {
     number: name.removeprefix("DECISION_").lower() if number else ""
     for name, number in prediction_pb2.Decision.items()
 }
+CONTRIBUTION = operator.attrgetter("contribution")
 
 
 def in_words(warnings: Any) -> str:
@@ -28,7 +30,7 @@ def prediction_columns(
     """An absent number is NaN, and absent text is empty."""
     columns: dict[str, Any] = {}
     if len(model.outputs) == 1:
-        columns["score"] = [p.score if p.HasField("score") else math.nan for p in found]
+        columns["score"] = [s if (s := p.score) or p.HasField("score") else math.nan for p in found]
     else:
         for i, output in enumerate(model.outputs):
             columns[output] = [p.scores[i] if p.scores else math.nan for p in found]
@@ -38,23 +40,26 @@ def prediction_columns(
                 getattr(p.interval, end) if p.HasField("interval") else math.nan for p in found
             ]
     columns = {name: np.array(values, float) for name, values in columns.items()}
-    texts = {
+    errors = np.full(len(found), "", object)
+    for row in np.flatnonzero(np.isnan(columns[next(iter(columns))])).tolist():
+        errors[row] = found[row].error.message  # Only a subject with no score has one.
+    texts: dict[str, Any] = {
         "decision": [DECISIONS.get(p.decision, "unknown") for p in found],
         "warnings": [in_words(told) if (told := p.warnings) else "" for p in found],
-        "error": [p.error.message if p.HasField("error") else "" for p in found],
+        "error": errors,
     }
     if model.gates:
         texts["decided_by"] = [p.decided_by for p in found]
     if records:
         texts["as_of"] = [p.as_of for p in found]
     columns |= {name: np.array(values, object) for name, values in texts.items()}
-    names = [*(f.name for f in model.features), "bias"]
+    names = [*(f.name for f in model.features), "bias"] if explain else []
     for i, output in enumerate(model.outputs if explain else []):
         parts = np.full((len(found), len(names)), math.nan)
         for row, p in enumerate(found):
             if p.explanations:
                 e = p.explanations[i]
-                parts[row] = [*(c.contribution for c in e.contributions), e.bias]
+                parts[row] = [*map(CONTRIBUTION, e.contributions), e.bias]
         prefix = f"contribution_{output}_" if len(model.outputs) > 1 else "contribution_"
         columns |= {prefix + name: parts[:, j] for j, name in enumerate(names)}
     return columns

@@ -13,6 +13,8 @@ from accrual.v1.scoring_pb2 import Table
 # What one request aims at, far below the server's limit, so that packing and scoring overlap.
 CHUNK_BYTES = 1 << 20
 MAX_SUBJECTS = 10_000
+# Up to here, it is quicker to box every cell of a frame than to have pandas choose columns.
+FEW_ROWS = 20
 MAX_VALUES = 16_000_000
 MAX_CONTRIBUTIONS = 2_000_000
 NOT_FEATURES = {"id", "patientid", "visitid", "label", "asof", "sampling", "unnamed:0"}
@@ -38,8 +40,9 @@ class Rows:
             labels = {}
             self.columns = [name for name in cells.names if plain(name) not in NOT_FEATURES]
         else:
-            labels = {f.name: list(f.labels) for f in model.features if f.labels}
-            self.columns = [f.name for f in model.features]
+            features = list(model.features)
+            labels = {f.name: list(f.labels) for f in features if f.labels}
+            self.columns = [f.name for f in features]
             if exposure and (not model.exposure or model.exposure_required):
                 raise ValueError("exposure is for a count model whose recipe names no exposure")
             # A column is never taken for the exposure by its name alone.
@@ -53,8 +56,13 @@ class Rows:
         dtypes = frame.dtypes.tolist()
         kinds = {dtypes[at] if isinstance(at, int) else None for at in found}
         if not labels and all(isinstance(k, np.dtype) and k.kind in "biuf" for k in kinds):
-            part = frame if found == list(range(len(dtypes))) else frame.iloc[:, found]
-            self.values: Array = part.to_numpy("<f4" if kinds == {np.dtype("f4")} else "<f8")
+            precision = "<f4" if kinds == {np.dtype("f4")} else "<f8"
+            if found == list(range(len(dtypes))):
+                self.values: Array = frame.to_numpy(precision)
+            elif len(frame) <= FEW_ROWS:
+                self.values = frame.to_numpy(object)[:, found].astype(precision)
+            else:
+                self.values = frame.iloc[:, found].to_numpy(precision)
         else:
             self.values = np.empty((len(frame), len(found)), "<f8", order="F")
             for i, name in enumerate(self.columns):
@@ -74,18 +82,29 @@ class Rows:
 
         return self.cells.each(name, position, math.nan)
 
-    def tables(self, limit: int = MAX_SUBJECTS, start: int = 0) -> Iterator[Table]:
+    def tables(
+        self, limit: int = MAX_SUBJECTS, start: int = 0, *, scoring: bool = False
+    ) -> Iterator[Table]:
+        """A scoring stream has told of its model, and needs no names for columns in that order."""
         id_bytes = 0 if self.ids is None else max(map(len, self.ids), default=0)
         step = max(1, min(limit, CHUNK_BYTES // (self.values[:1].nbytes + id_bytes + 1)))
         for at in range(start, len(self.values), step):
             part = self.values[at : at + step]
-            table = Table(columns=self.columns, rows=len(part))
+            part = narrowed(part) if scoring else part
+            table = Table(columns=() if scoring else self.columns, rows=len(part))
             setattr(table, part.dtype.name, part.tobytes())
             if self.ids is not None:
                 table.ids.extend(self.ids[at : at + step].tolist())
             if self.exposure is not None:
                 table.exposure.extend(self.exposure[at : at + step].tolist())
             yield table
+
+
+def narrowed(values: Array) -> Array:
+    """Halves what is sent where that changes no value, as with counts."""
+    with np.errstate(over="ignore", under="ignore", invalid="ignore"):
+        narrow = values.astype("<f4", copy=False)
+    return narrow if ((narrow == values) | np.isnan(narrow)).all() else values
 
 
 def lacking(model: model_pb2.Model, name: str, count: int) -> str:

@@ -70,7 +70,7 @@ class Subjects:
         A request that counts for none only shows a new replica what the last one saw.
         """
         if isinstance(self.source, Rows):
-            for table in self.source.tables(self.limit, done):
+            for table in self.source.tables(self.limit, done, scoring=True):
                 yield ScoreStreamRequest(table=table), table.rows
         elif isinstance(self.source, Sites):
             for sites in self.source.batches(self.limit):
