@@ -87,14 +87,14 @@ type record struct {
 }
 
 func (j *Job) newAccumulator() accumulator {
-	return accumulator{job: j, subjects: -1, stride: int(firstCounter) + j.plan.counters}
+	return accumulator{job: j, subjects: -1, stride: int(firstCounter) + len(j.plan.counters)}
 }
 
 // seal must come after the last patient and visit, and before anything else.
 func (a *accumulator) seal() {
 	if a.subjects < 0 {
 		a.subjects = a.roster.seal(a.job)
-		a.rows, a.results = huge.Make[byte](a.subjects*a.stride), make([]result, a.subjects*a.job.plan.results)
+		a.rows, a.results = huge.Make[byte](a.subjects*a.stride), make([]result, a.subjects*len(a.job.plan.results))
 	}
 }
 
@@ -215,7 +215,7 @@ func (a *accumulator) add(subject int32, f *frame, features []int32, r *record) 
 			case t.op == countAll || t.op == countDistinct && a.isNew(at+int(t.slot), r.identities[i]):
 				a.count(at, int(firstCounter)+int(t.slot))
 			case t.op != countDistinct && r.event.HasValue:
-				a.results[int(subject)*a.job.plan.results+int(t.slot)].keep(t.op, r)
+				a.results[int(subject)*len(a.job.plan.results)+int(t.slot)].keep(t.op, r)
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package features
 
 import (
 	"hash/maphash"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -24,7 +25,7 @@ type concept struct {
 	// lasts is set when it runs until its end date.
 	lasts bool
 	// identities holds, for each of features, a number that is the same for events
-	// that count there as one distinct code.
+	// that count there as one distinct code. It is 0 where no one counts those.
 	identities []uint64
 	unit       string
 	// systems are those in which it has a well-formed code.
@@ -107,10 +108,36 @@ func (p *Plan) resolve(source *intake.Concept) *concept {
 	}
 	slices.Sort(c.features)
 	c.features = slices.Compact(c.features)
-	for _, f := range c.features {
-		c.identities = append(c.identities, maphash.String(identitySeed, identities[f]))
+	c.identities = make([]uint64, len(c.features))
+	for i, f := range c.features {
+		if slices.ContainsFunc(p.tallies[f], func(t tally) bool { return t.op == countDistinct }) {
+			c.identities[i] = maphash.String(identitySeed, identities[f])
+		}
 	}
 	return c
+}
+
+// conceptList numbers concepts. Most codes mean the same as another of their
+// feature, and then share its memory, which keeps a large vocabulary in the
+// processor's cache.
+type conceptList struct {
+	all []*concept
+	// latest is by a concept's first feature, or -1.
+	latest map[int32]*concept
+}
+
+func (l *conceptList) add(c *concept) {
+	first := int32(-1)
+	if len(c.features) > 0 {
+		first = c.features[0]
+	}
+	if l.latest == nil {
+		l.latest = map[int32]*concept{}
+	}
+	if !reflect.DeepEqual(l.latest[first], c) {
+		l.latest[first] = c
+	}
+	l.all = append(l.all, l.latest[first])
 }
 
 // match also returns what tells the code from others. A name sorts after every code.
@@ -131,8 +158,9 @@ func plainUnit(unit string) string {
 // conceptCache spares messages the resolving of each event. It is bounded, and
 // starts afresh when it is full.
 type conceptCache struct {
-	mu    sync.RWMutex
-	known map[string]*concept
+	mu      sync.RWMutex
+	numbers intake.Cache
+	known   conceptList
 }
 
 const (
@@ -143,7 +171,10 @@ const (
 func (c *conceptCache) get(key []byte) *concept {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	return c.known[string(key)]
+	if number := c.numbers.Get(key); number >= 0 {
+		return c.known.all[number]
+	}
+	return nil
 }
 
 func (c *conceptCache) put(key []byte, value *concept) {
@@ -156,10 +187,12 @@ func (c *conceptCache) put(key []byte, value *concept) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.known == nil || len(c.known) == cachedConcepts {
-		c.known = map[string]*concept{}
+	if len(c.known.all) == cachedConcepts {
+		c.numbers, c.known = intake.Cache{}, conceptList{}
 	}
-	c.known[string(key)] = value
+	if c.numbers.Get(key) < 0 && c.numbers.Put(key, int32(len(c.known.all))) == nil {
+		c.known.add(value)
+	}
 }
 
 // Matches returns the positions of the features that count an event. Where none

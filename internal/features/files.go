@@ -66,8 +66,7 @@ func (j *Job) checkInput(account *records.Account) error {
 // fileSink feeds the accumulator from files, resolving each concept once.
 type fileSink struct {
 	accumulator
-	// concepts holds values, not pointers, to keep them together in the cache.
-	concepts []concept
+	concepts conceptList
 	// warmth keeps the loads that fetch rows from being optimised away.
 	warmth byte
 }
@@ -79,9 +78,7 @@ func (s *fileSink) Visit(v *intake.Visit) error {
 	return nil
 }
 
-func (s *fileSink) Concept(c *intake.Concept) {
-	s.concepts = append(s.concepts, *s.job.plan.resolve(c))
-}
+func (s *fileSink) Concept(c *intake.Concept) { s.concepts.add(s.job.plan.resolve(c)) }
 
 func (s *fileSink) Events(events []intake.Event) error {
 	s.seal()
@@ -95,7 +92,7 @@ func (s *fileSink) Events(events []intake.Event) error {
 	}
 	s.warmth = warmth
 	for i := range events {
-		s.addEvent(&s.concepts[events[i].Concept], &events[i])
+		s.addEvent(s.concepts.all[events[i].Concept], &events[i])
 	}
 	return nil
 }

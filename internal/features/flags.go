@@ -102,7 +102,7 @@ func (p *probe) sum(f *frame, events []archivedEvent) {
 
 // take reports whether a feature has counted anything, and sets it back to 0.
 func (p *probe) take(feature int32) bool {
-	counter := int(firstCounter) + p.job.plan.columns[feature].slot
+	counter := int(firstCounter) + int(p.job.plan.columns[feature].slot)
 	if p.total(0, counter) == 0 {
 		return false
 	}

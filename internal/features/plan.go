@@ -36,8 +36,8 @@ type Plan struct {
 	// tallies holds, for each feature, what a record that it matches adds to.
 	tallies [][]tally
 	columns []tallyColumn
-	// counters and results are how many of each a subject has.
-	counters, results int
+	// counters and results give the column that each of a subject's serves.
+	counters, results []tallyColumn
 	windows           []window
 
 	matcher *codes.Matcher
@@ -89,10 +89,10 @@ const (
 
 var ops = map[recipe.Value]op{recipe.DistinctCodes: countDistinct, recipe.Last: keepLast, recipe.Lowest: keepLowest, recipe.Highest: keepHighest}
 
-// tallyColumn is a column that reads n slots in a row.
+// tallyColumn is a column that reads a run of slots, from slot on.
 type tallyColumn struct {
-	column, slot, n int
-	result, log     bool
+	column, slot int32
+	log          bool
 	// flags counts the slots that are not 0.
 	flags bool
 }
@@ -181,14 +181,15 @@ func (p *Plan) layOut() {
 			if len(f.Windows) > 0 {
 				w.back = f.Windows[k]
 			}
-			p.columns = append(p.columns, tallyColumn{
-				column: column, slot: *slots, n: len(sources), result: f.Value.IsResult(),
+			c := tallyColumn{
+				column: int32(column), slot: int32(len(*slots)),
 				log: f.Value == recipe.ValueLogCount, flags: f.Value == recipe.Present || f.Value == recipe.DistinctFeatures,
-			})
+			}
+			p.columns = append(p.columns, c)
 			column++
 			for _, source := range sources {
-				p.tallies[source] = append(p.tallies[source], tally{int32(position(windows, &p.windows, w)), int32(*slots), int32(i), ops[f.Value]})
-				*slots++
+				p.tallies[source] = append(p.tallies[source], tally{int32(position(windows, &p.windows, w)), int32(len(*slots)), int32(i), ops[f.Value]})
+				*slots = append(*slots, c)
 			}
 		}
 	}

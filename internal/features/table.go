@@ -1,6 +1,7 @@
 package features
 
 import (
+	"encoding/binary"
 	"errors"
 	"math"
 
@@ -40,7 +41,7 @@ var errUndatedVisit = errors.New("the visit has no date, from which its windows 
 // table gives the features of the subjects from one number up to another.
 func (a *accumulator) table(from, to int) *Table {
 	plan, n := a.job.plan, to-from
-	// The conditions' columns overhang each row, until the next overwrites them.
+	// The conditions' columns overhang each row, until it has been judged.
 	t := &Table{IDs: make([]string, n), Values: make([]float64, n*plan.width+len(plan.cohort)), Subjects: make([]Subject, n)}
 	for i := range n {
 		subject, s := from+i, &t.Subjects[i]
@@ -55,11 +56,13 @@ func (a *accumulator) table(from, to int) *Table {
 		}
 		a.fill(values, subject, s.AsOf)
 		a.judge(s, subject, values)
+		clear(values[plan.width:])
 	}
 	t.Values = t.Values[:n*plan.width]
 	return t
 }
 
+// fill takes values that are all 0.
 func (a *accumulator) fill(values []float64, subject int, asOf dates.Date) {
 	plan, patient := a.job.plan, a.patientOf(subject)
 	for i, f := range plan.fields {
@@ -67,23 +70,32 @@ func (a *accumulator) fill(values []float64, subject int, asOf dates.Date) {
 			values[f.column] = a.age(subject, asOf)
 		}
 	}
-	for i := range plan.columns {
-		c, n := &plan.columns[i], 0
-		if c.result {
-			if values[c.column] = math.NaN(); a.results[subject*plan.results+c.slot].when != 0 {
-				values[c.column] = a.results[subject*plan.results+c.slot].value
-			}
+	for slot, c := range plan.results {
+		if values[c.column] = math.NaN(); a.results[subject*len(plan.results)+slot].when != 0 {
+			values[c.column] = a.results[subject*len(plan.results)+slot].value
+		}
+	}
+	row := a.rows[subject*a.stride:][:a.stride]
+	counts, carried := row[firstCounter:], row[carriedAt] != 0
+	for slot := 0; slot < len(counts); slot++ {
+		// A wide recipe's counters are nearly all 0.
+		for !carried && slot+8 < len(counts) && binary.LittleEndian.Uint64(counts[slot:]) == 0 {
+			slot += 8
+		}
+		n := int(counts[slot])
+		if carried {
+			n = a.total(subject, int(firstCounter)+slot)
+		}
+		if n == 0 {
 			continue
 		}
-		for slot := c.slot; slot < c.slot+c.n; slot++ {
-			if total := a.total(subject, int(firstCounter)+slot); c.flags {
-				n += min(total, 1)
-			} else {
-				n = total
-			}
-		}
-		if values[c.column] = float64(n); c.log && n > 0 {
+		switch c := plan.counters[slot]; {
+		case c.flags:
+			values[c.column]++
+		case c.log:
 			values[c.column] = math.Log1p(float64(n))
+		default:
+			values[c.column] = float64(n)
 		}
 	}
 }
