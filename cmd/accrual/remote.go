@@ -16,6 +16,7 @@ import (
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/bundle"
 	"github.com/accrual/accrual/internal/features"
+	"github.com/accrual/accrual/internal/numeric"
 	"github.com/accrual/accrual/internal/pipeline"
 	"github.com/accrual/accrual/internal/recipe"
 	"github.com/accrual/accrual/internal/records"
@@ -91,8 +92,7 @@ func (r remoteScorer) Score(ctx context.Context, options *accrualv1.ScoreOptions
 		case recipe.Site:
 			account, err = in.Sites(ctx, pipeline.Needs(u.model), u.sites)
 		default:
-			columns := pipeline.RowSpec(u.model).Columns
-			account, err = in.Rows(ctx, u.model, func(rows *records.Rows) error { return u.rows(columns, rows) })
+			account, err = in.Rows(ctx, u.model, u.rows)
 		}
 		return err
 	}, emit)
@@ -105,9 +105,11 @@ type upload struct {
 	options *accrualv1.ScoreOptions
 	send    func(*accrualv1.ScoreStreamRequest) error
 	limit   int
+	// narrow is used again, since send encodes at once.
+	narrow []float32
 }
 
-func (u upload) patients(batch []*accrualv1.Patient, account *records.Account) error {
+func (u *upload) patients(batch []*accrualv1.Patient, account *records.Account) error {
 	if u.model.GetReadsVisits() && account.Visits == 0 {
 		return features.ErrNoVisits
 	}
@@ -129,7 +131,7 @@ func (u upload) patients(batch []*accrualv1.Patient, account *records.Account) e
 	return nil
 }
 
-func (u upload) sites(batch []*accrualv1.Site) error {
+func (u *upload) sites(batch []*accrualv1.Site) error {
 	for part := range slices.Chunk(batch, u.limit) {
 		if err := u.send(&accrualv1.ScoreStreamRequest{Options: u.options, Sites: part}); err != nil {
 			return err
@@ -138,14 +140,17 @@ func (u upload) sites(batch []*accrualv1.Site) error {
 	return nil
 }
 
-func (u upload) rows(columns []string, rows *records.Rows) error {
+// rows names no columns, since they are in the order that the stream has told of.
+func (u *upload) rows(rows *records.Rows) error {
+	width := len(u.model.GetFeatures())
 	for from := 0; from < len(rows.IDs); from += u.limit {
 		to := min(from+u.limit, len(rows.IDs))
-		table, err := client.NewTable(columns, rows.Values[from*len(columns):to*len(columns)])
-		if err != nil {
-			return err
+		values, exact := rows.Values[from*width:to*width], false
+		table := &accrualv1.Table{Rows: uint32(to - from), Ids: rows.IDs[from:to], Values: &accrualv1.Table_Float64{Float64: numeric.Bytes(values)}}
+		if u.narrow, exact = numeric.Narrow(u.narrow[:0], values); exact {
+			table.Values = &accrualv1.Table_Float32{Float32: numeric.Bytes(u.narrow)}
 		}
-		if table.Ids = rows.IDs[from:to]; rows.Exposure != nil {
+		if rows.Exposure != nil {
 			table.Exposure = rows.Exposure[from:to]
 		}
 		if err := u.send(&accrualv1.ScoreStreamRequest{Options: u.options, Table: table}); err != nil {

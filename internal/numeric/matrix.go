@@ -57,6 +57,17 @@ func TakeRows[T any](values []T, width int, rows []int) []T {
 	return out
 }
 
+// Narrow appends values to out as float32s. It reports false if that would change one.
+func Narrow(out []float32, values []float64) (_ []float32, exact bool) {
+	for _, v := range values {
+		if float64(float32(v)) != v && !math.IsNaN(v) {
+			return out, false
+		}
+		out = append(out, float32(v))
+	}
+	return out, true
+}
+
 // OutOfRange reports whether v is infinite, or would be as a float32.
 func OutOfRange(v float64) bool { return math.Abs(v) > math.MaxFloat32 }
 

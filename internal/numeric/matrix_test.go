@@ -28,3 +28,15 @@ func TestAnyOutOfRangeFindsInfinityAtEveryPlace(t *testing.T) {
 		}
 	}
 }
+
+func TestNarrowTakesOnlyWhatAFloat32Holds(t *testing.T) {
+	got, exact := numeric.Narrow(nil, []float64{0.5, -(1 << 24), math.Inf(1), math.NaN()})
+	if !exact || !slices.Equal(got[:3], []float32{0.5, -(1 << 24), float32(math.Inf(1))}) || !math.IsNaN(float64(got[3])) {
+		t.Errorf("got %v, %v", got, exact)
+	}
+	for _, v := range []float64{0.1, 1<<24 + 1, 1e39, 1e-50} {
+		if _, exact := numeric.Narrow(nil, []float64{1, v}); exact {
+			t.Errorf("narrowed %v", v)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/dates"
@@ -32,11 +33,14 @@ func (c *cursor) record() (kind byte, patient int32, rest cursor) {
 // builder makes the messages of one run of patients after another.
 type builder struct {
 	*Grouper
-	// run holds the records of patients from first on, but for their own.
-	first   int32
-	records []cursor
+	// records holds those of the run of patients from first on, but for their own.
+	// Those of its patient i begin at places[starts[i]:starts[i+1]].
+	first          int32
+	records        cursor
+	places, starts []int
 	// spelt saves writing a date out again.
-	spelt  map[dates.Date]string
+	spelt map[dates.Date]string
+	// events are allocated many at a time.
 	events []accrualv1.Event
 }
 
@@ -47,14 +51,14 @@ func (g *Grouper) Drain(emit func(p *accrualv1.Patient, size int) error) error {
 	return g.patients.Drain(0, func(block []byte) error {
 		for c := cursor(block); len(c) > 0; {
 			_, patient, own := c.record()
-			var others cursor
+			var others []int
 			if g.others != nil {
 				if patient%g.run == 0 {
 					if err := b.load(patient); err != nil {
 						return err
 					}
 				}
-				others = b.records[patient-b.first]
+				others = b.places[b.starts[patient-b.first]:b.starts[patient-b.first+1]]
 			}
 			if err := emit(b.message(own, others)); err != nil {
 				return err
@@ -66,15 +70,31 @@ func (g *Grouper) Drain(emit func(p *accrualv1.Patient, size int) error) error {
 
 // load sorts a run's records by patient.
 func (b *builder) load(first int32) error {
-	b.first, b.records = first, make([]cursor, min(b.run, b.count))
-	return b.others.Drain(int(first/b.run), func(block []byte) error {
-		for c := cursor(block); len(c) > 0; {
-			whole := c
-			_, patient, rest := c.record()
-			b.records[patient-first] = append(b.records[patient-first], whole[:headerBytes+len(rest)]...)
-		}
+	b.first, b.records, b.starts = first, b.records[:0], make([]int, min(b.run, b.count)+2)
+	err := b.others.Drain(int(first/b.run), func(block []byte) error {
+		b.records = append(b.records, block...)
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	for c := b.records; len(c) > 0; {
+		_, patient, _ := c.record()
+		b.starts[patient-first+2]++
+	}
+	for i := 1; i < len(b.starts); i++ {
+		b.starts[i] += b.starts[i-1]
+	}
+	total := b.starts[len(b.starts)-1]
+	b.places = slices.Grow(b.places[:0], total)[:total]
+	// Placing a patient's records moves its start on, until it is the next one's.
+	for c, next := b.records, b.starts[1:]; len(c) > 0; {
+		at := len(b.records) - len(c)
+		_, patient, _ := c.record()
+		b.places[next[patient-first]] = at
+		next[patient-first]++
+	}
+	return nil
 }
 
 func (b *builder) spell(d dates.Date) string {
@@ -92,7 +112,7 @@ func (b *builder) spell(d dates.Date) string {
 // overhead bounds the tags, lengths, dates and numbers of any part of a message.
 const overhead = 64
 
-func (b *builder) message(own, others cursor) (m *accrualv1.Patient, size int) {
+func (b *builder) message(own cursor, others []int) (m *accrualv1.Patient, size int) {
 	size = overhead + len(own)
 	m = &accrualv1.Patient{BirthDate: b.spell(own.date()), DeathDate: b.spell(own.date()), AsOf: b.spell(own.date()), Deceased: own.number() != 0}
 	if age := own.float(); !math.IsNaN(age) {
@@ -114,8 +134,9 @@ func (b *builder) message(own, others cursor) (m *accrualv1.Patient, size int) {
 			size += overhead + len(name)
 		}
 	}
-	for len(others) > 0 {
-		kind, _, c := others.record()
+	for i, at := range others {
+		record := b.records[at:]
+		kind, _, c := record.record()
 		switch size += overhead + len(c); kind {
 		case visitRecord:
 			date := b.spell(c.date())
@@ -124,6 +145,9 @@ func (b *builder) message(own, others cursor) (m *accrualv1.Patient, size int) {
 			date := b.spell(c.date())
 			m.Notes = append(m.Notes, &accrualv1.Note{Date: date, Text: string(c)})
 		default:
+			if m.Events == nil {
+				m.Events = make([]*accrualv1.Event, 0, len(others)-i)
+			}
 			e, text := b.event(c)
 			m.Events, size = append(m.Events, e), size+text
 		}
