@@ -19,10 +19,15 @@ import (
 	"github.com/accrual/accrual/internal/records/intake"
 	"github.com/accrual/accrual/internal/results"
 	"github.com/accrual/accrual/internal/training"
+	"github.com/accrual/accrual/server/api"
 )
 
-// batchesPerLoad makes a request of at most 4,000 patients, or a quarter of a message's limit.
-const batchesPerLoad = 4
+// A request rewrites a page of each index for each of its patients, until there are enough of
+// them to share pages. So requests grow with the load, though a label may wait for a whole one.
+const (
+	fewestPerLoad, mostPerLoad = 4000, 16_000
+	loadBytes                  = api.MaxMessageBytes / 2
+)
 
 type studyLoadCommand struct {
 	studyFlags
@@ -120,6 +125,7 @@ func (l *loading) send(ctx context.Context, req *accrualv1.LoadPatientsRequest) 
 
 func (l *loading) patients(ctx context.Context, in input, needs records.Needs) (*records.Account, error) {
 	var waiting []*accrualv1.Patient
+	sent, bytes := 0, 0
 	// The next request is built while the server stores the last.
 	var sending errgroup.Group
 	flush := func() error {
@@ -127,24 +133,38 @@ func (l *loading) patients(ctx context.Context, in input, needs records.Needs) (
 		if err := sending.Wait(); err != nil {
 			return err
 		}
-		waiting = nil
+		sent, waiting, bytes = sent+len(waiting), nil, 0
 		sending.Go(func() error { return l.send(ctx, req) })
 		return nil
 	}
-	batches := 0
 	account, err := in.Patients(ctx, needs, func(batch []*accrualv1.Patient, account *records.Account) error {
-		if batches++; batches == 1 { // The server judges each request by the whole input's systems.
+		if sent == 0 && waiting == nil { // The server judges each request by the whole input's systems.
 			l.systems = slices.Concat(l.systems, account.Systems())
 		}
-		if waiting = append(waiting, batch...); batches%batchesPerLoad > 0 {
-			return nil
+		for _, p := range batch {
+			size := weight(p)
+			if waiting != nil && bytes+size > loadBytes || len(waiting) == min(max(fewestPerLoad, sent/2), mostPerLoad) {
+				if err := flush(); err != nil {
+					return err
+				}
+			}
+			waiting, bytes = append(waiting, p), bytes+size
 		}
-		return flush()
+		return nil
 	})
 	if err == nil && waiting != nil {
 		err = flush()
 	}
 	return account, cmp.Or(sending.Wait(), err)
+}
+
+// weight is a patient's bytes, or more where their parts would reach a message's limit first.
+func weight(p *accrualv1.Patient) int {
+	parts := 1 + len(p.GetAttributes()) + len(p.GetVisits()) + len(p.GetNotes())
+	for _, e := range p.GetEvents() {
+		parts += 1 + len(e.GetAlsoCoded())
+	}
+	return max(p.SizeVT(), parts*(1+loadBytes/api.MaxParts))
 }
 
 func (l *loading) rows(ctx context.Context, in input) (*records.Account, error) {

@@ -16,6 +16,8 @@ const (
 	maxOwed = 20
 	// held is the condition for a chart that is out, and has no label.
 	held = `turn > 0 AND verdict = 0 AND NOT excluded`
+	// undrawn is that for one of the cohort, in a range of lots, that is not in the sample.
+	undrawn = `lot BETWEEN $2 AND $3 AND NOT drawn AND NOT excluded`
 )
 
 // NextCharts returns the caller's charts, and hands it more.
@@ -100,8 +102,8 @@ func (st *study) choose() (c *chart, _ accrualv1.Sampling, err error) {
 // it passes join the sample with their labels: leaving them out would make it a sample
 // of what ranking has left over.
 func (st *study) draw() (c *chart, err error) {
-	const undrawn = `NOT drawn AND NOT excluded`
-	next, err := st.charts(undrawn + ` AND turn = 0 ORDER BY lot LIMIT 1`)
+	from := st.DrawFrom
+	next, err := st.charts(undrawn+` AND turn = 0 ORDER BY lot LIMIT 1`, from, int64(math.MaxInt64))
 	if err != nil {
 		return nil, err
 	}
@@ -110,8 +112,8 @@ func (st *study) draw() (c *chart, err error) {
 		c, to = next[0], next[0].lot
 		c.drawn = true
 	}
-	st.DrawnTo = max(st.DrawnTo, to)
-	return c, st.do(`UPDATE study_charts SET drawn = TRUE WHERE study = $1 AND lot <= $2 AND `+undrawn, to)
+	st.DrawFrom, st.DrawnTo = to, max(st.DrawnTo, to)
+	return c, st.do(`UPDATE study_charts SET drawn = TRUE WHERE study = $1 AND `+undrawn, from, to)
 }
 
 func (st *study) hand(c *chart, reviewer string, sampling accrualv1.Sampling) error {

@@ -133,7 +133,9 @@ func (st *study) store(in *arrivals, lots []int64, counts *accrualv1.LoadPatient
 		if c.verdict == eligible && in.excluded[i] {
 			left++
 		}
-		c.excluded, joined = in.excluded[i], joined || !in.excluded[i]
+		if c.excluded = in.excluded[i]; !c.excluded {
+			joined, st.DrawFrom = true, min(st.DrawFrom, r.lot)
+		}
 		st.count(c, 1)
 		charts = append(charts, []any{r.lot, c.excluded})
 	}

@@ -17,7 +17,7 @@ func (st *study) history() (review.History, []*chart, error) {
 	if err != nil {
 		return review.History{}, nil, err
 	}
-	behind, err := st.charts(`NOT drawn AND NOT excluded AND lot <= $2 ORDER BY lot LIMIT 1`, st.DrawnTo)
+	behind, err := st.charts(undrawn+` ORDER BY lot LIMIT 1`, st.DrawFrom, st.DrawnTo)
 	h := review.History{Cohort: st.Patients, Turns: st.Turns, CaughtUp: behind == nil, Charts: make([]review.Chart, len(charts))}
 	for i, c := range charts {
 		h.Charts[i] = review.Chart{Turn: c.turn, Lot: c.lot, Random: c.sampling == atRandom, InSample: c.drawn, Verdict: c.verdict, Cohort: c.cohort}

@@ -39,9 +39,11 @@ type state struct {
 
 	Turns int64 `json:"turns"`
 	// Owed is how many random charts are due, and DrawnTo the highest lot in the sample.
-	Owed    float64     `json:"owed"`
-	DrawnTo int64       `json:"drawn_to"`
-	Plan    review.Plan `json:"plan"`
+	Owed    float64 `json:"owed"`
+	DrawnTo int64   `json:"drawn_to"`
+	// DrawFrom is a lot below which all of the cohort is in the sample.
+	DrawFrom int64       `json:"draw_from"`
+	Plan     review.Plan `json:"plan"`
 
 	// Unlearned counts the labels since the last refit, and Urgent the changes that ask
 	// for one at once. Refit is the token of the job under way, or 0.
