@@ -11,6 +11,8 @@ import (
 	"google.golang.org/grpc/codes"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/internal/bundle"
+	"github.com/accrual/accrual/internal/results"
 )
 
 func (d desk) refit() {
@@ -142,4 +144,33 @@ func TestAnErasureOutlastsAStalledBackup(t *testing.T) {
 	}
 	must(t, os.Remove(held))
 	eventually(t, "the purge is finished unasked", func() bool { return len(leftIn(t, s.data, "MRN0")) == 0 })
+}
+
+// The rules have no cutoff, and the study has yet to set one.
+func TestGatesDecideInAStudy(t *testing.T) {
+	t.Parallel()
+	rules, err := bundle.New(bundle.RecipeFile, []byte(`
+name: rules
+version: "1"
+features: [{name: ra, codes: {icd10: [M05.9]}}]
+gates: [{name: coded, when: {ra: {at_least: 1}}, decide: positive}, {name: others, decide: negative}]
+`), nil)
+	must(t, err)
+	file, err := rules.Pack()
+	must(t, err)
+	d := startServer(t, t.TempDir()).desk(t, "ra").create(&accrualv1.CreateStudyRequest{Start: &accrualv1.CreateStudyRequest_ModelFile{ModelFile: file}})
+	coded := func(code string) []*accrualv1.Event {
+		return []*accrualv1.Event{{System: "icd10", Code: code, Date: "2020-01-01"}}
+	}
+	d.load([]*accrualv1.Patient{{Id: "positive", Events: coded("M05.9")}, {Id: "negative", Events: coded("J40")}, {Id: "undetermined"}})
+	d.settle()
+	charts := d.list(accrualv1.ChartSet_CHART_SET_ALL)
+	for _, c := range charts {
+		if id := c.GetPatientId(); results.Word(c.GetDecision()) != id || d.chart(id).GetDetail().GetPrediction().GetDecision() != c.GetDecision() {
+			t.Error(c, d.chart(id))
+		}
+	}
+	if len(charts) != 3 {
+		t.Error(charts)
+	}
 }
