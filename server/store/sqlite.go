@@ -64,6 +64,7 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 		return nil, errors.Join(err, writer.Close())
 	}
 	readers.SetMaxOpenConns(16)
+	readers.SetMaxIdleConns(16) // A new connection parses the whole schema.
 	readers.SetConnMaxIdleTime(time.Minute)
 	s.readers = readers
 	return s, nil

@@ -16,6 +16,8 @@ import (
 // GetChart returns all that a reviewer reads of one patient.
 func (s *Service) GetChart(ctx context.Context, req *accrualv1.GetChartRequest) (_ *accrualv1.GetChartResponse, err error) {
 	defer api.SetStatus(&err)
+	s.reading.Add(1)
+	defer s.reading.Add(-1)
 	resp, detail := &accrualv1.GetChartResponse{}, &accrualv1.ChartDetail{}
 	var d *definition
 	var stored []record

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"runtime"
+	"time"
 
 	"github.com/riverqueue/river"
 	"google.golang.org/grpc/codes"
@@ -19,6 +20,8 @@ const (
 	maxParts     = 10_000
 	// readPatients is how many records are unpacked at once.
 	readPatients = 1000
+	// longestPause keeps a screening going while charts are read without a break.
+	longestPause = 30 * time.Millisecond
 )
 
 var partWorkers = runtime.GOMAXPROCS(0)
@@ -134,6 +137,7 @@ func (s *Service) partResults(ctx context.Context, job partJob) (results []resul
 	}
 	s.shelf.keepOnly(d.id, d.Start.Digest, d.Chosen.Digest, d.Screening.Version.Digest)
 	for from, last := d.Screening.lots(job.Part); ; {
+		s.giveWay()
 		var stored []record
 		err := s.readByID(ctx, job.Study, during(job.Token, func(st *study) (err error) {
 			stored, err = st.records(model != nil, `NOT c.excluded AND c.lot BETWEEN $2 AND $3 ORDER BY c.lot LIMIT $4`, from, last, readPatients)
@@ -142,11 +146,20 @@ func (s *Service) partResults(ctx context.Context, job partJob) (results []resul
 		if err != nil {
 			return nil, "", err
 		}
+		s.giveWay()
 		more, why, err := s.score(ctx, d, model, stored)
 		if results, problem = append(results, more...), cmp.Or(problem, why); err != nil || len(stored) < readPatients || stored[len(stored)-1].lot == last {
 			return results, problem, err
 		}
 		from = stored[len(stored)-1].lot + 1
+	}
+}
+
+// giveWay pauses a screening while a chart is being read. Its reasons take two calls of a
+// plugin for each stage, and with every core busy each answer would wait out a time slice.
+func (s *Service) giveWay() {
+	for end := time.Now().Add(longestPause); s.reading.Load() > 0 && time.Now().Before(end); {
+		time.Sleep(time.Millisecond)
 	}
 }
 

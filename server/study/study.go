@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync/atomic"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/training"
@@ -34,6 +35,8 @@ type Service struct {
 	log    *slog.Logger
 	// purging is a lock, which keeps erasures from purging the same files at once.
 	purging chan struct{}
+	// reading counts the charts that reviewers are waiting for.
+	reading atomic.Int32
 }
 
 // Open returns a service, which the caller must close. It finishes what a stop or a crash cut short.
