@@ -38,7 +38,7 @@ func (c *demoCommand) serve(ctx context.Context) (err error) {
 	}
 	s := server.New(config)
 	defer func() { err = errors.Join(err, s.Close()) }()
-	if err := errors.Join(os.MkdirAll(c.models(), 0o700), os.MkdirAll(config.Plugins.WorkDir, 0o700)); err != nil {
+	if err := os.MkdirAll(c.models(), 0o700); err != nil {
 		return err
 	}
 	if err := s.OpenData(ctx, c.data()); err != nil {

@@ -95,9 +95,6 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer listener.Close()
-	if err := os.MkdirAll(config.Plugins.WorkDir, 0o700); err != nil {
-		return err
-	}
 	if c.Models == "" {
 		c.Models = "models"
 		if err := os.MkdirAll(c.Models, 0o700); err != nil {

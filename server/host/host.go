@@ -139,7 +139,7 @@ func (h *Host) Load(ctx context.Context, plugin string, header *pluginv1.LoadHea
 			return nil, err
 		}
 	}
-	kept, err := newSpool(h.config.WorkDir, bytes.NewReader(file))
+	kept, err := h.newSpool(bytes.NewReader(file))
 	if err != nil {
 		return nil, err
 	}

@@ -61,10 +61,8 @@ func (h *Host) startProcess(ctx context.Context, program program) (*process, err
 	}
 	defer os.RemoveAll(socketDir)
 
-	if config.WorkDir != "" {
-		if err := os.MkdirAll(config.WorkDir, 0o700); err != nil {
-			return nil, err
-		}
+	if err := h.makeWorkDir(); err != nil {
+		return nil, err
 	}
 	starting, started := context.WithTimeout(ctx, SlowFactor*config.CallTimeout)
 	defer started()

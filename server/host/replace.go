@@ -62,7 +62,7 @@ func (s *supervisor) startAndSave(found program) (*process, program, error) {
 	}
 	file, err := os.Open(found.path)
 	if err == nil {
-		found.saved, err = newSpool(s.host.config.WorkDir, file)
+		found.saved, err = s.host.newSpool(file)
 		_ = file.Close()
 	}
 	if now, _ := s.host.locate(s.name); err == nil && !now.same(found) {

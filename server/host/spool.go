@@ -14,8 +14,20 @@ type spool struct {
 	size int64
 }
 
-func newSpool(dir string, data io.Reader) (*spool, error) {
-	f, err := spill.File(dir)
+// makeWorkDir comes before each use of the folder, since a server loads models as soon as it has its data.
+func (h *Host) makeWorkDir() error {
+	if h.config.WorkDir == "" {
+		return nil
+	}
+	return os.MkdirAll(h.config.WorkDir, 0o700)
+}
+
+func (h *Host) newSpool(data io.Reader) (*spool, error) {
+	var f *os.File
+	err := h.makeWorkDir()
+	if err == nil {
+		f, err = spill.File(h.config.WorkDir)
+	}
 	if err == nil {
 		var size int64
 		if size, err = io.Copy(f, data); err == nil {

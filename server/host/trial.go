@@ -24,7 +24,7 @@ func (t *trainer) Load(ctx context.Context, plugin string, header *pluginv1.Load
 	if plugin != t.name || s.droppedIn() {
 		return t.host.Load(ctx, plugin, header, file)
 	}
-	kept, err := newSpool(t.host.config.WorkDir, bytes.NewReader(file))
+	kept, err := t.host.newSpool(bytes.NewReader(file))
 	if err != nil {
 		return nil, err
 	}
