@@ -116,11 +116,23 @@ func (c *studyLabelCommand) Run(ctx context.Context) error {
 			return err
 		}
 		recorded := 0
+		var skipped []string
 		for part := range slices.Chunk(labels, labelsPerMessage) {
-			if _, err := conn.Studies().RecordLabels(ctx, &accrualv1.RecordLabelsRequest{Study: c.Study, Labels: part}); err != nil {
+			resp, err := conn.Studies().RecordLabels(ctx, &accrualv1.RecordLabelsRequest{Study: c.Study, Labels: part, SkipExcluded: c.File != ""})
+			if err != nil {
 				return c.explain(err, verdicts, part, recorded)
 			}
-			recorded += len(part)
+			for i, chart := range resp.GetCharts() {
+				if chart.GetLabel() == nil {
+					skipped = append(skipped, part[i].GetPatientId())
+				} else {
+					recorded++
+				}
+			}
+		}
+		if skipped != nil {
+			warn([]string{fmt.Sprintf("left out %s of patients who are outside the recipe's cohort, or died before the as-of date (the first is at %s)",
+				intake.Plural(len(skipped), "label"), c.place(verdicts, skipped[0]))})
 		}
 		fmt.Fprintln(os.Stderr, "recorded", intake.Plural(recorded, "label"))
 		return nil
@@ -169,14 +181,18 @@ func (c *studyLabelCommand) labels(ctx context.Context, conn *client.Client, ver
 	return labels, err
 }
 
+// place gives the line of the file that has a patient's label.
+func (c *studyLabelCommand) place(verdicts []records.Verdict, id string) string {
+	i := slices.IndexFunc(verdicts, func(v records.Verdict) bool { return v.ID == id })
+	return fmt.Sprintf("%s:%d", c.File, verdicts[i].Line)
+}
+
 // explain words the refusal of a part of the labels, after others were recorded.
 func (c *studyLabelCommand) explain(err error, verdicts []records.Verdict, part []*accrualv1.NewLabel, recorded int) error {
 	text := status.Convert(err).Message()
 	if c.File != "" {
 		text = relocate(text, func(noun string, n int) string {
-			id := part[min(max(n, 1), len(part))-1].GetPatientId()
-			i := slices.IndexFunc(verdicts, func(v records.Verdict) bool { return v.ID == id })
-			return fmt.Sprintf("the %s at %s:%d", noun, c.File, verdicts[i].Line)
+			return fmt.Sprintf("the %s at %s", noun, c.place(verdicts, part[min(max(n, 1), len(part))-1].GetPatientId()))
 		})
 	}
 	if before, _, found := strings.Cut(text, ", say that it replaces"); found && !c.Correct {

@@ -30,6 +30,9 @@ func (s *Service) RecordLabels(ctx context.Context, req *accrualv1.RecordLabelsR
 			return err
 		}
 		for i, l := range labels {
+			if c := charts[i]; req.GetSkipExcluded() && c.excluded && c.reviewer == "" {
+				continue
+			}
 			if err := st.label(charts[i], l, caller(ctx)); err != nil && len(labels) > 1 {
 				return fmt.Errorf("label %d of the request: %w", i+1, err)
 			} else if err != nil {

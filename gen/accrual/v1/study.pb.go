@@ -1647,7 +1647,10 @@ type RecordLabelsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Study string                 `protobuf:"bytes,1,opt,name=study,proto3" json:"study,omitempty"`
 	// Up to 10,000.
-	Labels        []*NewLabel `protobuf:"bytes,2,rep,name=labels,proto3" json:"labels,omitempty"`
+	Labels []*NewLabel `protobuf:"bytes,2,rep,name=labels,proto3" json:"labels,omitempty"`
+	// Pass over a patient who is outside the recipe's cohort or dead, in place of refusing
+	// the request. Their chart comes back with no label.
+	SkipExcluded  bool `protobuf:"varint,3,opt,name=skip_excluded,json=skipExcluded,proto3" json:"skip_excluded,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1694,6 +1697,13 @@ func (x *RecordLabelsRequest) GetLabels() []*NewLabel {
 		return x.Labels
 	}
 	return nil
+}
+
+func (x *RecordLabelsRequest) GetSkipExcluded() bool {
+	if x != nil {
+		return x.SkipExcluded
+	}
+	return false
 }
 
 type RecordLabelsResponse struct {
@@ -3095,10 +3105,11 @@ const file_accrual_v1_study_proto_rawDesc = "" +
 	"patient_id\x18\x02 \x01(\tR\tpatientId\"l\n" +
 	"\x10GetChartResponse\x12'\n" +
 	"\x05chart\x18\x01 \x01(\v2\x11.accrual.v1.ChartR\x05chart\x12/\n" +
-	"\x06detail\x18\x02 \x01(\v2\x17.accrual.v1.ChartDetailR\x06detail\"Y\n" +
+	"\x06detail\x18\x02 \x01(\v2\x17.accrual.v1.ChartDetailR\x06detail\"~\n" +
 	"\x13RecordLabelsRequest\x12\x14\n" +
 	"\x05study\x18\x01 \x01(\tR\x05study\x12,\n" +
-	"\x06labels\x18\x02 \x03(\v2\x14.accrual.v1.NewLabelR\x06labels\"A\n" +
+	"\x06labels\x18\x02 \x03(\v2\x14.accrual.v1.NewLabelR\x06labels\x12#\n" +
+	"\rskip_excluded\x18\x03 \x01(\bR\fskipExcluded\"A\n" +
 	"\x14RecordLabelsResponse\x12)\n" +
 	"\x06charts\x18\x01 \x03(\v2\x11.accrual.v1.ChartR\x06charts\"*\n" +
 	"\x12GetProgressRequest\x12\x14\n" +

@@ -278,12 +278,14 @@ class GetChartResponse(_message.Message):
     def __init__(self, chart: _Optional[_Union[_chart_pb2.Chart, _Mapping]] = ..., detail: _Optional[_Union[_chart_pb2.ChartDetail, _Mapping]] = ...) -> None: ...
 
 class RecordLabelsRequest(_message.Message):
-    __slots__ = ("study", "labels")
+    __slots__ = ("study", "labels", "skip_excluded")
     STUDY_FIELD_NUMBER: _ClassVar[int]
     LABELS_FIELD_NUMBER: _ClassVar[int]
+    SKIP_EXCLUDED_FIELD_NUMBER: _ClassVar[int]
     study: str
     labels: _containers.RepeatedCompositeFieldContainer[_chart_pb2.NewLabel]
-    def __init__(self, study: _Optional[str] = ..., labels: _Optional[_Iterable[_Union[_chart_pb2.NewLabel, _Mapping]]] = ...) -> None: ...
+    skip_excluded: bool
+    def __init__(self, study: _Optional[str] = ..., labels: _Optional[_Iterable[_Union[_chart_pb2.NewLabel, _Mapping]]] = ..., skip_excluded: _Optional[bool] = ...) -> None: ...
 
 class RecordLabelsResponse(_message.Message):
     __slots__ = ("charts",)
