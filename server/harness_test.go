@@ -14,6 +14,7 @@ import (
 	"github.com/accrual/accrual/client"
 	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/server"
 	"github.com/accrual/accrual/server/auth"
 	"github.com/accrual/accrual/server/host"
@@ -129,12 +130,7 @@ func (s running) trail(t *testing.T, query *accrualv1.QueryAuditRequest, n int, 
 	return entries
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = insist.NoError
 
 func wantStatus(t *testing.T, err error, code codes.Code, text string) {
 	t.Helper()

@@ -32,7 +32,7 @@ func (c *codesCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	level, _ := codes.ParseLevel(c.Level)
+	level := codes.ParseLevel(c.Level)
 	counts, account, err := census.Take(ctx, in.Input, level, &hierarchies)
 	if in.report(account, nil, err); err != nil {
 		return err

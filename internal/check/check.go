@@ -93,10 +93,8 @@ func newChecker(m *pipeline.Model, o *accrualv1.CheckOptions) (c *checker, err e
 		return nil, fmt.Errorf("%s is a model of sites, and a check takes patients or a ready table", r.Name)
 	}
 	c = &checker{model: m, plan: m.Plan, columns: make([]column, len(m.Columns))}
-	if text := o.GetJob().GetAsOf(); text != "" {
-		if c.asOf, err = records.ParseDate(text); err != nil {
-			return nil, fmt.Errorf("as_of: %w", err)
-		}
+	if c.asOf, err = records.ParseAsOf(o.GetJob().GetAsOf()); err != nil {
+		return nil, err
 	}
 	if o.GetCodeMap() != nil {
 		if r.CodeMap, err = codes.ReadMap("the code map", o.GetCodeMap(), table.Options{}); err != nil {

@@ -186,7 +186,7 @@ func TestHierarchyErrors(t *testing.T) {
 		{"ops", "Operatoins", "code", `did you mean "Operations"`}, {"ops", "1-10", "block", "lies in no block"},
 		{"atc", "L04", "block", "hierarchies: {atc: FILE}"}, {"rxnorm", "1", "category", "has no categories"},
 	} {
-		level, _ := codes.ParseLevel(c[2])
+		level := codes.ParseLevel(c[2])
 		_, err := h.Patterns(codes.System(c[0]), c[1], level)
 		expect(err, c[3])
 	}

@@ -20,10 +20,9 @@ var levelNames = [...]string{"code", "category", "block"}
 // Levels lists the words that a recipe uses.
 func Levels() []string { return slices.Clone(levelNames[:]) }
 
-// ParseLevel reads code, category or block.
-func ParseLevel(name string) (Level, bool) {
-	i := slices.Index(levelNames[:], strings.ToLower(strings.TrimSpace(name)))
-	return Level(max(i, 0)), i >= 0
+// ParseLevel reads one of [Levels], and takes any other word for the first.
+func ParseLevel(name string) Level {
+	return Level(max(0, slices.Index(levelNames[:], strings.ToLower(strings.TrimSpace(name)))))
 }
 
 func (l Level) String() string { return levelNames[l] }

@@ -86,6 +86,9 @@ func (a *Archive) Add(patients []*accrualv1.Patient) error {
 	return nil
 }
 
+// Fault gives the error that Add would have for one patient's events, and keeps none of them.
+func (a *Archive) Fault(patient *accrualv1.Patient) error { return a.read(patient) }
+
 // read leaves the events that are kept in scratch.
 func (a *Archive) read(m *accrualv1.Patient) error {
 	a.scratch = a.scratch[:0]

@@ -50,8 +50,6 @@ func midnight(d dates.Date) time.Time {
 	return t
 }
 
-func dayOf(t time.Time) int64 { return t.Unix() / (24 * 60 * 60) }
-
 // historyColumn is one window of a history feature.
 type historyColumn struct {
 	column, yearsAgo int
@@ -115,7 +113,7 @@ func (h *history) read(entries []*accrualv1.Enrolment, opened dates.Date) error 
 		if first, ok := h.studies[m.GetStudy()]; ok && m.GetStudy() != "" {
 			return fmt.Errorf("history[%d] has the study of history[%d]: send each study once", i, first)
 		}
-		if h.studies[m.GetStudy()] = i; e.to <= dayOf(h.start) {
+		if h.studies[m.GetStudy()] = i; e.to <= dates.DayNumber(h.start) {
 			h.ended = append(h.ended, e)
 		}
 	}
@@ -143,7 +141,7 @@ func readEnrolment(m *accrualv1.Enrolment) (earlier, error) {
 		}
 	}
 	start := midnight(opened)
-	e.from, e.to = dayOf(start), dayOf(ended(start, e.months))
+	e.from, e.to = dates.DayNumber(start), dates.DayNumber(ended(start, e.months))
 	return e, nil
 }
 
@@ -159,7 +157,7 @@ func (h *history) value(c *historyColumn) float64 {
 	}
 	studies := h.ended
 	if !c.window.All() {
-		first, _ := slices.BinarySearchFunc(studies, dayOf(midnight(c.window.Start(h.opened))), func(e earlier, day int64) int { return cmp.Compare(e.to, day) })
+		first, _ := slices.BinarySearchFunc(studies, dates.DayNumber(midnight(c.window.Start(h.opened))), func(e earlier, day int64) int { return cmp.Compare(e.to, day) })
 		studies = studies[first:]
 	}
 	h.values = h.values[:0]
@@ -198,7 +196,7 @@ func (h *history) inYear(c *historyColumn) (sum float64) {
 	if len(h.ended) == 0 {
 		return 0
 	}
-	from, to := dayOf(dates.AddMonths(h.start, -12*c.yearsAgo)), dayOf(dates.AddMonths(h.start, -12*(c.yearsAgo-1)))
+	from, to := dates.DayNumber(dates.AddMonths(h.start, -12*c.yearsAgo)), dates.DayNumber(dates.AddMonths(h.start, -12*(c.yearsAgo-1)))
 	for i := range h.ended {
 		if e := &h.ended[i]; e.to > from && e.from < to {
 			sum += c.of(e) * float64(min(e.to, to)-max(e.from, from)) / float64(e.to-e.from)

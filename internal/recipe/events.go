@@ -38,7 +38,7 @@ func (d *decoder) events(n *node, f *Feature) {
 }
 
 func (d *decoder) level(n *node) codes.Level {
-	level, _ := codes.ParseLevel(d.Choice(n, "level", codes.Levels()...))
+	level := codes.ParseLevel(d.Choice(n, "level", codes.Levels()...))
 	return level
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/accrual/accrual/internal/dates"
+	"github.com/accrual/accrual/internal/fault"
 	"github.com/accrual/accrual/internal/records/cells"
 	"github.com/accrual/accrual/internal/records/intake"
 	"github.com/accrual/accrual/internal/records/table"
@@ -23,6 +24,18 @@ func ParseDate(iso string) (Date, error) {
 		return d, nil
 	}
 	return 0, fmt.Errorf("%.40q is not a day of the calendar: write it as YYYY-MM-DD", iso)
+}
+
+// ParseAsOf reads a request's as_of. It is zero if that is empty.
+func ParseAsOf(text string) (Date, error) {
+	if text == "" {
+		return 0, nil
+	}
+	day, err := ParseDate(text)
+	if err != nil {
+		return 0, fault.Invalid.Errorf("as_of: %w", err)
+	}
+	return day, nil
 }
 
 // Today returns the day on the local clock.

@@ -89,10 +89,8 @@ func (j *Job) newCollector(subject recipe.Subject) (_ *collector, err error) {
 	if subject == recipe.Site {
 		return nil, fault.Invalid.Errorf("a model of sites is measured on their history, not on labels: use accrual sites train")
 	}
-	if text := j.options.GetAsOf(); text != "" {
-		if in.asOf, err = records.ParseDate(text); err != nil {
-			return nil, fault.Invalid.Errorf("as_of: %w", err)
-		}
+	if in.asOf, err = records.ParseAsOf(j.options.GetAsOf()); err != nil {
+		return nil, err
 	}
 	in.demographics, err = newDemographics(in.visits, in.asOf)
 	return in, err

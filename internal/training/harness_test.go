@@ -13,6 +13,7 @@ import (
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/bundle"
 	"github.com/accrual/accrual/internal/evaluate"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/internal/numeric"
 	"github.com/accrual/accrual/internal/pipeline"
 	"github.com/accrual/accrual/internal/training"
@@ -36,12 +37,7 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = insist.NoError
 
 func newHost(t *testing.T) *host.Host {
 	self, err := os.Executable()

@@ -19,7 +19,7 @@ import (
 )
 
 // ShareablePatients is the fewest that a leaf or a feature of a shareable model rests on.
-const ShareablePatients = 11
+const ShareablePatients = evaluate.FewestPatients
 
 // Plugins reaches the model types.
 type Plugins interface {

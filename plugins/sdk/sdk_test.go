@@ -17,6 +17,7 @@ import (
 	"google.golang.org/grpc/test/bufconn"
 
 	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/plugins/sdk"
 )
 
@@ -62,12 +63,7 @@ func (scale) Fit(_ context.Context, p *sdk.Problem) (*sdk.Fitted, error) {
 	}, nil
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = insist.NoError
 
 func connect(t *testing.T) pluginv1.PluginServiceClient {
 	listener, server := bufconn.Listen(1<<20), grpc.NewServer()

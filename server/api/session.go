@@ -47,20 +47,8 @@ func count(in subjects) int {
 
 func newSession(model *registry.Entry, ref string, options *accrualv1.ScoreOptions) (s session, err error) {
 	s = session{model: model, known: strings.HasPrefix(ref, bundle.DigestPrefix), versioned: strings.Contains(ref, "@"), options: options}
-	s.asOf, err = ParseAsOf(options.GetAsOf())
+	s.asOf, err = records.ParseAsOf(options.GetAsOf())
 	return s, err
-}
-
-// ParseAsOf reads a request's as_of. It is zero if that is empty.
-func ParseAsOf(text string) (records.Date, error) {
-	if text == "" {
-		return 0, nil
-	}
-	day, err := records.ParseDate(text)
-	if err != nil {
-		return 0, fault.Invalid.Errorf("as_of: %w", err)
-	}
-	return day, nil
 }
 
 // begin makes sure that the model scores this kind of subject, and has a job.

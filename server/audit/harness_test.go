@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/server/store"
 )
 
@@ -19,12 +20,7 @@ type server struct {
 	dir string
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = insist.NoError
 
 func newServer(t testing.TB) *server {
 	s := &server{t: t, dir: filepath.Join(t.TempDir(), "data")}

@@ -16,6 +16,7 @@ import (
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/fault"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/server/audit"
 	"github.com/accrual/accrual/server/store"
 )
@@ -26,12 +27,7 @@ type server struct {
 	dir string
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = insist.NoError
 
 func newServer(t *testing.T) *server {
 	s := &server{t: t, dir: filepath.Join(t.TempDir(), "data")}

@@ -15,17 +15,13 @@ import (
 
 	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
 	"github.com/accrual/accrual/internal/fault"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/internal/numeric"
 	"github.com/accrual/accrual/internal/pipeline"
 	"github.com/accrual/accrual/server/internal/fakeplugin"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = insist.NoError
 
 // journal is a log that a test can wait on.
 type journal struct {

@@ -15,6 +15,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/accrual/accrual/internal/fault"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/server/jobs"
 	"github.com/accrual/accrual/server/store"
 	"github.com/accrual/accrual/server/store/storetest"
@@ -28,12 +29,7 @@ type (
 func (part) Kind() string  { return "study.part" }
 func (refit) Kind() string { return "refit" }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = insist.NoError
 
 func onBoth(t *testing.T, test func(*testing.T, *store.Store)) {
 	t.Parallel()

@@ -12,15 +12,11 @@ import (
 	"time"
 
 	"github.com/accrual/accrual/internal/fault"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/server/store"
 )
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = insist.NoError
 
 func fresh(t testing.TB) *store.Store {
 	s, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "data"))

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/server/auth"
 	"github.com/accrual/accrual/server/store"
 )
@@ -24,12 +25,7 @@ type still struct {
 	ctx context.Context
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = insist.NoError
 
 func failure[T any](_ T, err error) error { return err }
 

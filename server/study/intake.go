@@ -3,7 +3,6 @@ package study
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -33,7 +32,7 @@ type arrivals struct {
 }
 
 func (s *Service) receive(ctx context.Context, d *definition, req *accrualv1.LoadPatientsRequest) (in *arrivals, err error) {
-	asOf, err := api.ParseAsOf(req.GetAsOf())
+	asOf, err := records.ParseAsOf(req.GetAsOf())
 	if err != nil {
 		return nil, err
 	}
@@ -104,14 +103,12 @@ func (d *definition) examine(readers []*shelved, list []*accrualv1.Patient, opti
 		}
 	}
 	// Until codes have been selected no feature reads the events, and so none finds their faults.
-	var archive *features.Archive
-	for i := 0; i < len(list) && d.lead().recipe.Select != nil; i++ {
-		if archive == nil {
-			archive = d.lead().plan.NewArchive(func(*intake.Concept) bool { return false })
-		}
-		if err := archive.Add(list[i : i+1]); err != nil {
-			// Its wrapping numbers the patient within the archive.
-			archive, subjects[i].Err = nil, cmp.Or(subjects[i].Err, errors.Unwrap(err), err)
+	if lead := d.lead(); lead.recipe.Select != nil {
+		archive := lead.plan.NewArchive(func(*intake.Concept) bool { return false })
+		for i, patient := range list {
+			if subjects[i].Err == nil {
+				subjects[i].Err = archive.Fault(patient)
+			}
 		}
 	}
 	return subjects, lacking, nil
