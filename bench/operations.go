@@ -182,16 +182,43 @@ func (o *office) step(s step) (cost, error) {
 	return took, err
 }
 
+// listed gives what a pattern's group matches in the list of commands of one --help.
+func (b *bench) listed(pattern string, args ...string) (names []string, _ error) {
+	_, help, err := b.command(nil, append(args, "--help")...)
+	_, list, _ := strings.Cut(string(help), "\nCommands:\n")
+	list, _, _ = strings.Cut(list, "\nExamples:\n")
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(list, -1) {
+		names = append(names, match[1])
+	}
+	return names, err
+}
+
+// commands gives a group's own commands in place of the group.
+func (b *bench) commands() (all []string, _ error) {
+	top, err := b.listed(`(?m)^  ([a-z]+) `)
+	if err != nil || top == nil {
+		return nil, cmp.Or(err, errors.New("--help lists no command"))
+	}
+	for _, name := range top {
+		own, err := b.listed(`(?m)^  ([a-z]+ [a-z]+)`, name)
+		if err != nil {
+			return nil, err
+		}
+		if all = append(all, own...); own == nil {
+			all = append(all, name)
+		}
+	}
+	return all, nil
+}
+
 // checkCoverage fails if a command or a method has neither a row nor a reason.
 func (b *bench) checkCoverage(rows []*timing, called map[string]bool) error {
-	_, help, err := b.command(nil, "--help")
-	commands := regexp.MustCompile(`(?m)^  ([a-z]+(?: [a-z]+)?)(?: [-<(\[].*)?$`).FindAllSubmatch(help, -1)
-	if err != nil || commands == nil {
-		return cmp.Or(err, errors.New("--help lists no command"))
+	commands, err := b.commands()
+	if err != nil {
+		return err
 	}
 	var missing []string
-	for _, match := range commands {
-		name := string(match[1])
+	for _, name := range commands {
 		if untimed[name] == "" && !slices.ContainsFunc(rows, func(t *timing) bool { return strings.HasPrefix(t.name+" ", name+" ") }) {
 			missing = append(missing, name)
 		}
