@@ -3,6 +3,7 @@ package features
 import (
 	"context"
 	"errors"
+	"unsafe"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/internal/recipe"
@@ -12,6 +13,13 @@ import (
 
 // ErrNoVisits refuses an input that would give a model of visits nothing to score.
 var ErrNoVisits = errors.New("the recipe's subject is a visit, and the input has no visits")
+
+// errCrowded stops a direct read before it has taken the memory for its counts.
+var errCrowded = errors.New("the counts would take too much memory")
+
+// crowded reports whether counting every subject at once would take much memory, and
+// far more than the subjects themselves. Grouping them on disk takes twice the time.
+var crowded = func(subjects, bytesEach int) bool { return bytesEach > 256 && subjects*bytesEach > 512<<20 }
 
 // Read computes the features of patient records or a plan of sites, and emits
 // them in chunks, each the receiver's to keep. Nothing of the records is emitted
@@ -24,22 +32,18 @@ func (j *Job) Read(ctx context.Context, in *records.Input, only *intake.Selectio
 	case j.plan.subject == recipe.Site:
 		return in.Sites(ctx, needs, func(sites []*accrualv1.Site) error { return emit(j.Sites(sites)) })
 	case j.evidence:
-		// Evidence needs a patient's records together, which messages give.
-		return in.Patients(ctx, needs, func(batch []*accrualv1.Patient, account *records.Account) error {
-			j.complete(account.Systems())
-			t := j.Patients(batch)
-			if err := j.checkInput(account); err != nil {
-				return err
-			}
-			return emit(t)
-		})
+		return j.readGrouped(ctx, in, needs, emit) // Evidence needs a patient's records together.
 	}
 	sink := &fileSink{accumulator: j.newAccumulator()}
 	account, err := in.Read(ctx, needs, sink)
-	if err != nil {
+	if err == nil {
+		err = sink.open()
+	}
+	if sink.crowded {
+		return j.readGrouped(ctx, in, needs, emit)
+	} else if err != nil {
 		return account, err
 	}
-	sink.seal()
 	j.patients += len(sink.people)
 	j.complete(account.Systems())
 	if err := j.checkInput(account); err != nil {
@@ -56,6 +60,18 @@ func (j *Job) Read(ctx context.Context, in *records.Input, only *intake.Selectio
 	return account, nil
 }
 
+// readGrouped counts a batch of patients at a time, each with all of their records.
+func (j *Job) readGrouped(ctx context.Context, in *records.Input, needs records.Needs, emit func(*Table) error) (*records.Account, error) {
+	return in.Patients(ctx, needs, func(batch []*accrualv1.Patient, account *records.Account) error {
+		j.complete(account.Systems())
+		t := j.Patients(batch)
+		if err := j.checkInput(account); err != nil {
+			return err
+		}
+		return emit(t)
+	})
+}
+
 func (j *Job) checkInput(account *records.Account) error {
 	if j.plan.subject == recipe.Visit && account.Visits == 0 {
 		return ErrNoVisits
@@ -68,7 +84,23 @@ type fileSink struct {
 	accumulator
 	concepts conceptList
 	// warmth keeps the loads that fetch rows from being optimised away.
-	warmth byte
+	warmth  byte
+	crowded bool
+}
+
+// open seals the accumulator, unless its subjects are too many for their width.
+func (s *fileSink) open() error {
+	if s.subjects < 0 {
+		subjects := len(s.people)
+		if s.job.plan.subject == recipe.Visit {
+			subjects = len(s.visits)
+		}
+		if s.crowded = crowded(subjects, s.stride+len(s.job.plan.results)*int(unsafe.Sizeof(result{}))); s.crowded {
+			return errCrowded
+		}
+	}
+	s.seal()
+	return nil
 }
 
 func (s *fileSink) Patient(p *intake.Patient) error { return s.addPatient(s.job.plan, p) }
@@ -81,7 +113,9 @@ func (s *fileSink) Visit(v *intake.Visit) error {
 func (s *fileSink) Concept(c *intake.Concept) { s.concepts.add(s.job.plan.resolve(c)) }
 
 func (s *fileSink) Events(events []intake.Event) error {
-	s.seal()
+	if err := s.open(); err != nil {
+		return err
+	}
 	// Touching every row first lets the cache misses overlap.
 	var warmth byte
 	for i := range events {
@@ -98,6 +132,8 @@ func (s *fileSink) Events(events []intake.Event) error {
 }
 
 func (s *fileSink) Note(n *intake.Note) error {
-	s.seal()
+	if err := s.open(); err != nil {
+		return err
+	}
 	return s.addNote(n)
 }

@@ -128,6 +128,13 @@ func TestFilesAndMessagesAgreeInAnyOrder(t *testing.T) {
 		if refused != (err != nil) || !slices.Equal(got, want) {
 			t.Fatalf("seed %d, %s\nmessages: %.300q, refused %v\nfiles: %.300q, %v", seed, yaml, got[:min(5, len(got))], refused, want[:min(5, len(want))], err)
 		}
+		features.WhileCrowded(func() {
+			var grouped results
+			_, err := newJob(t, yaml).Read(t.Context(), folder(t, dir, patients, slices.Concat(header, events)), nil, grouped.add)
+			if refused != (err != nil) || !slices.Equal(grouped, want) {
+				t.Fatalf("seed %d, %s\ngrouped on disk: %.300q, %v", seed, yaml, grouped[:min(5, len(grouped))], err)
+			}
+		})
 		if refused {
 			refusals++
 		}
