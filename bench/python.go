@@ -44,6 +44,9 @@ func (b *bench) pythonPackage() error {
 			return err
 		}
 		defer servers[i].stop()
+		if err := awaitModel(servers[i]); err != nil {
+			return err
+		}
 	}
 
 	fmt.Println("\n| Rows | scikit-learn | The example | Its share | A plugin that does nothing | The client | Its latency |\n|--:|--:|--:|--:|--:|--:|--:|")
@@ -90,4 +93,15 @@ func (b *bench) pythonPackage() error {
 		fmt.Printf("| %d | %s | %s | **%.0f%%**%s | %s | %s | %s ms |\n", rows, each(0), each(1), 100*share, missed, each(2), each(3), round(figures[4]))
 	}
 	return nil
+}
+
+// awaitModel retries, since a server does not wait long for a dropped-in plugin's imports.
+func awaitModel(s *server) error {
+	c, err := client.New(s.address)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	_, err = c.DescribeModel(context.Background(), "model")
+	return err
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -17,6 +18,10 @@ import (
 func (d *deployment) sizing(patients int, refreshed string) ([]fact, error) {
 	ctx := context.Background()
 	one, err := d.Studies().GetChart(ctx, &accrualv1.GetChartRequest{Study: d.study, PatientId: refreshed})
+	if err != nil {
+		return nil, err
+	}
+	loadPeak, err := d.takePeak()
 	if err != nil {
 		return nil, err
 	}
@@ -35,24 +40,36 @@ func (d *deployment) sizing(patients int, refreshed string) ([]fact, error) {
 	}); err != nil {
 		return nil, err
 	}
-	var record, stored, peak float64
+	var record, stored float64
 	if err := d.db.QueryRow(`SELECT (SELECT avg(octet_length(record)) FROM study_records),
 		(SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables WHERE relname LIKE 'study%')`).Scan(&record, &stored); err != nil {
 		return nil, err
 	}
-	for _, s := range d.servers {
-		total := 0.0
-		for _, pid := range family(s.cmd.Process.Pid) {
-			total += peakMegabytes(pid)
-		}
-		peak = max(peak, total)
+	peak, err := d.takePeak()
+	if err != nil {
+		return nil, err
 	}
 	latencies, err := d.reviewLatencies()
 	return append([]fact{
 		{"A patient's record, as a message", round(record) + " bytes"},
 		{"The study's tables and indexes, a patient", round(stored/float64(patients)) + " bytes"},
-		{"The highest peak memory of a replica with its plugins, ranking included", round(peak) + " MB"},
+		{"A replica's peak memory, with its plugins: the load and the first screening", round(loadPeak) + " MB"},
+		{"The same: the second screening, its ranking and the export", round(peak) + " MB"},
 	}, latencies...), err
+}
+
+// takePeak gives the highest peak of any replica with its plugins since it was last called.
+func (d *deployment) takePeak() (peak float64, err error) {
+	for _, s := range d.servers {
+		total := 0.0
+		for _, pid := range family(s.cmd.Process.Pid) {
+			total += peakMegabytes(pid)
+			// 5 sets the peak back to what is resident now.
+			err = cmp.Or(err, os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", pid), []byte("5"), 0))
+		}
+		peak = max(peak, total)
+	}
+	return peak, err
 }
 
 // reviewLatencies labels charts one at a time. The desk knows no eligible patient, so no model is promoted.
