@@ -121,7 +121,7 @@ func (s running) firstToken(t *testing.T) string {
 func (s running) trail(t *testing.T, query *accrualv1.QueryAuditRequest, n int, options ...grpc.DialOption) (entries []*accrualv1.AuditEntry) {
 	t.Helper()
 	c := accrualv1.NewAuditServiceClient(s.dial(t, append(options, client.WithToken(s.firstToken(t)))...).Conn())
-	fakeplugin.Eventually(t, "the audit trail has the entries", func() bool {
+	insist.Eventually(t, "the audit trail has the entries", func() bool {
 		resp, err := c.QueryAudit(t.Context(), query)
 		must(t, err)
 		entries = resp.GetEntries()

@@ -14,6 +14,7 @@ import (
 	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
 
 	"github.com/accrual/accrual/gen/inference"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/server/internal/fakeplugin"
 )
 
@@ -80,7 +81,7 @@ func TestStopLetsCallsFinish(t *testing.T) {
 		_, err := s.ScoreRow(t.Context(), "m", row("x", float64(fakeplugin.Gate)), nil)
 		done <- err
 	}()
-	fakeplugin.Eventually(t, "the call is in the plugin", func() bool {
+	insist.Eventually(t, "the call is in the plugin", func() bool {
 		_, err := os.Stat(gate + ".reached")
 		return err == nil
 	})
@@ -95,7 +96,7 @@ func TestStopLetsCallsFinish(t *testing.T) {
 		t.Fatal(line)
 	}
 	s.stop()
-	fakeplugin.Eventually(t, "new calls are refused", func() bool {
+	insist.Eventually(t, "new calls are refused", func() bool {
 		_, err := s.ListModels(t.Context())
 		return err != nil
 	})

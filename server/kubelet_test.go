@@ -8,6 +8,7 @@ import (
 	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
 
 	"github.com/accrual/accrual/client"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/server"
 	"github.com/accrual/accrual/server/auth"
 	"github.com/accrual/accrual/server/host"
@@ -43,7 +44,7 @@ func TestTheHealthPortTellsOnlyOfReadinessAndLife(t *testing.T) {
 		t.Error("with a broken model, it should be live and not ready")
 	}
 	files{"m.json": fakeplugin.Named("x")}.write(t, models)
-	fakeplugin.Eventually(t, "it is ready", func() bool { return serving("") })
+	insist.Eventually(t, "it is ready", func() bool { return serving("") })
 
 	_, err = health.Check(t.Context(), &healthv1.HealthCheckRequest{Service: "models/m"})
 	wantStatus(t, err, codes.NotFound, "unknown service")

@@ -14,8 +14,8 @@ import (
 
 	"github.com/accrual/accrual/client"
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/server"
-	"github.com/accrual/accrual/server/internal/fakeplugin"
 	"github.com/accrual/accrual/server/store/storetest"
 )
 
@@ -33,7 +33,7 @@ func startReplicas(t *testing.T, postgres *storetest.Server, n int) (replicas []
 func (a admin) comesTo(before, weight float64) {
 	a.t.Helper()
 	const ref = "risk"
-	fakeplugin.Eventually(a.t, fmt.Sprint(ref, " gives ", weight), func() bool {
+	insist.Eventually(a.t, fmt.Sprint(ref, " gives ", weight), func() bool {
 		p, err := a.ScoreRow(a.t.Context(), ref, row("a", 1.0), nil)
 		if p.GetScore() != before && p.GetScore() != weight || err != nil && status.Code(err) != codes.NotFound {
 			a.t.Fatalf("%s gave %v, %v", ref, p, err)
@@ -135,7 +135,7 @@ func TestReplicasResumeAfterARestart(t *testing.T) {
 	postgres.Stop()
 	var answered int
 	for _, a := range r {
-		fakeplugin.Eventually(t, "calls are refused", func() bool {
+		insist.Eventually(t, "calls are refused", func() bool {
 			_, err := a.ScoreRow(t.Context(), "risk", row("a", 1.0), nil)
 			if err == nil {
 				answered++
@@ -146,7 +146,7 @@ func TestReplicasResumeAfterARestart(t *testing.T) {
 	}
 	postgres.Start()
 	for _, a := range r {
-		fakeplugin.Eventually(t, "calls are answered", func() bool { return a.promote("risk@1") == nil })
+		insist.Eventually(t, "calls are answered", func() bool { return a.promote("risk@1") == nil })
 	}
 	r[1].verifies(2)
 	// Every call that was answered during the outage is on record once.

@@ -13,6 +13,7 @@ import (
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
 	"github.com/accrual/accrual/gen/inference"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/internal/numeric"
 	"github.com/accrual/accrual/server/internal/fakeplugin"
 )
@@ -20,7 +21,7 @@ import (
 // report waits until so many calls are accounted for.
 func (a admin) report(name string, calls uint64) (r *accrualv1.ShadowReport) {
 	a.t.Helper()
-	fakeplugin.Eventually(a.t, "the shadow has had its calls", func() bool {
+	insist.Eventually(a.t, "the shadow has had its calls", func() bool {
 		resp, err := a.CompareShadow(a.t.Context(), &accrualv1.CompareShadowRequest{Name: name})
 		must(a.t, err)
 		r = resp.GetReport()
@@ -138,7 +139,7 @@ func TestAStuckShadowDropsCallsAndHoldsUpNone(t *testing.T) {
 	must(t, a.alias("risk@1", "shadow"))
 	_, err := a.ScoreRow(t.Context(), "risk", row("a", float64(fakeplugin.Gate)), nil)
 	must(t, err)
-	fakeplugin.Eventually(t, "the shadow is stuck", func() bool {
+	insist.Eventually(t, "the shadow is stuck", func() bool {
 		_, err := os.Stat(gate + ".reached")
 		return err == nil
 	})

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/server/internal/fakeplugin"
 )
 
@@ -54,7 +55,7 @@ func TestStreamKeepsItsModelThroughASwap(t *testing.T) {
 	must(t, err)
 	files{"m.json": fakeplugin.Named("y", "x")}.write(t, s.dir)
 	probe := row("x", 1.0, "y", 2.0)
-	fakeplugin.Eventually(t, "the new model serves", func() bool {
+	insist.Eventually(t, "the new model serves", func() bool {
 		p, err := s.ScoreRow(t.Context(), "m", probe, nil)
 		must(t, err)
 		return p.GetScore() == 12

@@ -16,8 +16,8 @@ import (
 
 	"github.com/accrual/accrual/client"
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/server/api"
-	"github.com/accrual/accrual/server/internal/fakeplugin"
 )
 
 // fortyRows has one feature, which is 7777 in a row that no message may quote.
@@ -64,7 +64,7 @@ func TestABadLearnerFailsItsJobAlone(t *testing.T) {
 		t.Errorf("the progress was %q", steps)
 	}
 	must(t, os.WriteFile(filepath.Join(s.dir, "any-name.accrual"), model, 0o600))
-	fakeplugin.Eventually(t, "the model is served", func() bool {
+	insist.Eventually(t, "the model is served", func() bool {
 		m, _ := s.DescribeModel(t.Context(), "m")
 		return m.GetDigest() == result.GetAssessment().GetModel().GetDigest()
 	})
@@ -81,7 +81,7 @@ func TestCancellingEndsAJobsProcess(t *testing.T) {
 			_, _, err := s.Train(ctx, fakeRecipe(fmt.Sprintf("params: {do: hang, pid: %q}", file)), fortyRows, nil)
 			ended <- err
 		}()
-		fakeplugin.Eventually(t, "the fit has begun", func() bool {
+		insist.Eventually(t, "the fit has begun", func() bool {
 			text, _ := os.ReadFile(file)
 			pid, err := strconv.Atoi(string(text))
 			if err == nil {
@@ -98,9 +98,9 @@ func TestCancellingEndsAJobsProcess(t *testing.T) {
 	cancel()
 	for _, pid := range pids {
 		wantStatus(t, <-ended, codes.Canceled, "")
-		fakeplugin.Eventually(t, "the process is gone", func() bool { return syscall.Kill(pid, 0) != nil })
+		insist.Eventually(t, "the process is gone", func() bool { return syscall.Kill(pid, 0) != nil })
 	}
-	fakeplugin.Eventually(t, "another job runs", func() bool {
+	insist.Eventually(t, "another job runs", func() bool {
 		_, _, err := s.Train(t.Context(), fakeRecipe("inputs: [a]"), fortyRows, nil)
 		return err == nil
 	})

@@ -80,7 +80,7 @@ func TestReplacementFailsNoRequest(t *testing.T) {
 		for range 2 {
 			old := m.process()
 			dropIn(t, path, execFake())
-			fakeplugin.Eventually(t, "the new file runs", func() bool {
+			insist.Eventually(t, "the new file runs", func() bool {
 				if !m.Ready() {
 					t.Error("the model is not ready")
 				}
@@ -90,7 +90,7 @@ func TestReplacementFailsNoRequest(t *testing.T) {
 		}
 	})
 	dropIn(t, path, always(100))
-	fakeplugin.Eventually(t, "the new file scores", func() bool { return log.count("is taken up") == 3 })
+	insist.Eventually(t, "the new file scores", func() bool { return log.count("is taken up") == 3 })
 	wantScore(t, <-later(t.Context(), m, 1), 101)
 	h.Close()
 	if left, _ := os.ReadDir(work); len(left) > 0 || log.count("restarting") > 0 {
@@ -111,7 +111,7 @@ func TestBrokenReplacementDisplacesNothing(t *testing.T) {
 		always(fakeplugin.Refuse): "refused a row",
 	} {
 		dropIn(t, path, body)
-		fakeplugin.Eventually(t, cause, func() bool { return log.count(cause) > 0 })
+		insist.Eventually(t, cause, func() bool { return log.count(cause) > 0 })
 		if wantScore(t, <-later(t.Context(), m, 1), 101); m.process() != old {
 			t.Fatalf("%q displaced the plugin", body)
 		}
@@ -129,10 +129,10 @@ func TestReplacementMustGiveThePinnedScores(t *testing.T) {
 	_, err := m.Score(pipeline.Pin(t.Context()), numeric.Matrix{Rows: 2 * batchRows, Cols: 1, Float64: make([]float64, 2*batchRows)}, nil)
 	must(t, err)
 	dropIn(t, path, always(200))
-	fakeplugin.Eventually(t, "it is rejected", func() bool { return log.count("gives other scores") > 0 })
+	insist.Eventually(t, "it is rejected", func() bool { return log.count("gives other scores") > 0 })
 	wantScore(t, <-later(t.Context(), m, 1), 101)
 	dropIn(t, path, always(100))
-	fakeplugin.Eventually(t, "one that agrees is taken", func() bool { return log.count("is taken up") == 1 })
+	insist.Eventually(t, "one that agrees is taken", func() bool { return log.count("is taken up") == 1 })
 }
 
 func TestHalfCopiedFileIsNotRun(t *testing.T) {
@@ -146,7 +146,7 @@ func TestHalfCopiedFileIsNotRun(t *testing.T) {
 	must(t, err)
 	wantError(t, loadError(t, h), fault.Unavailable, "still writing")
 	must(t, file.Close())
-	fakeplugin.Eventually(t, "the whole file runs", func() bool { return loadError(t, h) == nil })
+	insist.Eventually(t, "the whole file runs", func() bool { return loadError(t, h) == nil })
 }
 
 func TestWhichFileIsRun(t *testing.T) {
@@ -255,7 +255,7 @@ func TestSlowPluginKeepsNoPromptCallerWaiting(t *testing.T) {
 	wantError(t, load(), fault.Unavailable, "is still starting")
 	wantError(t, load(), fault.Unavailable, "is still starting")
 	must(t, os.WriteFile(path+".go", nil, 0o600))
-	fakeplugin.Eventually(t, "a later try has the model", func() bool { return load() == nil })
+	insist.Eventually(t, "a later try has the model", func() bool { return load() == nil })
 	wantScore(t, <-later(t.Context(), m.(*model), 1), 1)
 	if starts, _ := os.ReadFile(path + ".starts"); len(starts) != 1 {
 		t.Errorf("it was started %d times", len(starts))

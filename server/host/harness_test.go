@@ -9,6 +9,7 @@ import (
 
 	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
 	"github.com/accrual/accrual/internal/fault"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/internal/numeric"
 	"github.com/accrual/accrual/server/internal/fakeplugin"
 )
@@ -67,7 +68,7 @@ func enqueue(ctx context.Context, t *testing.T, m *model, values ...float64) <-c
 	t.Helper()
 	before := m.queued()
 	done := later(ctx, m, values...)
-	fakeplugin.Eventually(t, "the request is queued", func() bool { return m.queued() > before })
+	insist.Eventually(t, "the request is queued", func() bool { return m.queued() > before })
 	return done
 }
 
@@ -79,7 +80,7 @@ func blocked(t *testing.T, config Config) (m *model, open func()) {
 	file.Calls, file.Gate = true, filepath.Join(t.TempDir(), "gate")
 	m = mustLoad(t, newHost(t, config, true), file)
 	holder := later(t.Context(), m, fakeplugin.Gate)
-	fakeplugin.Eventually(t, "the plugin is at the gate", func() bool {
+	insist.Eventually(t, "the plugin is at the gate", func() bool {
 		_, err := os.Stat(file.Gate + ".reached")
 		return err == nil
 	})

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/server/internal/fakeplugin"
 )
 
@@ -28,7 +29,7 @@ func TestHealthFollowsADroppedInPlugin(t *testing.T) {
 	want := func(state string, restarts uint32, failure, rejection string) {
 		t.Helper()
 		says := func(text, part string) bool { return strings.Contains(text, part) && (text == "") == (part == "") }
-		fakeplugin.Eventually(t, "it is "+state+" "+failure+" "+rejection, func() bool {
+		insist.Eventually(t, "it is "+state+" "+failure+" "+rejection, func() bool {
 			p := onlyHealth(t, h)
 			return p.GetState() == state && p.GetRestarts() == restarts && says(p.GetFailure(), failure) && says(p.GetRejectedReplacement(), rejection)
 		})
@@ -54,7 +55,7 @@ func TestHealthFollowsADroppedInPlugin(t *testing.T) {
 	want(stateRunning, 0, "", "it gave NaN")
 	old := m.process()
 	dropIn(t, path, execFake())
-	fakeplugin.Eventually(t, "the new file runs", func() bool { return m.process() != old })
+	insist.Eventually(t, "the new file runs", func() bool { return m.process() != old })
 	want(stateRunning, 0, "", "")
 
 	must(t, m.process().child.cmd.Process.Kill())

@@ -14,6 +14,7 @@ import (
 
 	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
 	"github.com/accrual/accrual/internal/fault"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/internal/numeric"
 	"github.com/accrual/accrual/server/host/sandbox"
 	"github.com/accrual/accrual/server/internal/fakeplugin"
@@ -26,7 +27,7 @@ func TestMemoryLimit(t *testing.T) {
 	h := newHost(t, Config{MemoryBytes: testMemory}, false)
 	m := mustLoad(t, h, fakeplugin.Named("x"))
 	leaking := m.process()
-	fakeplugin.Eventually(t, "the leaking process is replaced", func() bool {
+	insist.Eventually(t, "the leaking process is replaced", func() bool {
 		wantScore(t, <-later(t.Context(), m, fakeplugin.Leak), fakeplugin.Leak)
 		return m.process() != leaking || t.Failed()
 	})
@@ -47,7 +48,7 @@ func TestMemoryLimitTakesInTheGroup(t *testing.T) {
 	// tail holds its line for as long as the pipe is open.
 	dropIn(t, path, "{ head -c 150000000 /dev/zero; sleep 100; } | tail >/dev/null &\n"+execFake())
 	_ = loadError(t, h)
-	fakeplugin.Eventually(t, "the group is ended", func() bool { return log.count("over the limit") > 0 })
+	insist.Eventually(t, "the group is ended", func() bool { return log.count("over the limit") > 0 })
 }
 
 type counter struct{ atomic.Int64 }
@@ -63,7 +64,7 @@ func TestFloodIsSlowed(t *testing.T) {
 	m := mustLoad(t, newHost(t, Config{Output: &printed}, false), fakeplugin.Named("x"))
 	p, began := m.process(), time.Now()
 	wantScore(t, <-later(t.Context(), m, fakeplugin.Flood), fakeplugin.Flood)
-	fakeplugin.Eventually(t, "a flood is read", func() bool { return printed.Load() > 40*burstBytes })
+	insist.Eventually(t, "a flood is read", func() bool { return printed.Load() > 40*burstBytes })
 	// Two streams each wait their turn. A slow machine only helps this to pass.
 	if most := 2 * (int64(time.Since(began)/burstPause) + 2) * burstBytes; printed.Load() > most {
 		t.Errorf("read %d bytes, and at most %d were due", printed.Load(), most)

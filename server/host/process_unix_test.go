@@ -18,6 +18,7 @@ import (
 
 	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
 	"github.com/accrual/accrual/internal/fault"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/server/internal/fakeplugin"
 )
 
@@ -106,7 +107,7 @@ func TestPluginThatStopsStartingFailsRequestsUntilItIsBack(t *testing.T) {
 	if err := os.Rename(path+".away", path); err != nil {
 		t.Fatal(err)
 	}
-	fakeplugin.Eventually(t, "the model is ready again", m.Ready)
+	insist.Eventually(t, "the model is ready again", m.Ready)
 	wantScore(t, <-later(t.Context(), m, 1), 1)
 }
 

@@ -13,6 +13,7 @@ import (
 
 	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
 	"github.com/accrual/accrual/internal/fault"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/server/internal/fakeplugin"
 )
 
@@ -62,9 +63,9 @@ func TestKillsUnderLoadFailNoRequest(t *testing.T) {
 		for kill := range 20 {
 			// Every other kill lands while the last one's suspects are retried.
 			p, target := m.process(), answered()+int64(1+kill%2*100)
-			fakeplugin.Eventually(t, "requests are answered", func() bool { return answered() >= target || t.Failed() })
+			insist.Eventually(t, "requests are answered", func() bool { return answered() >= target || t.Failed() })
 			_ = p.child.cmd.Process.Kill()
-			fakeplugin.Eventually(t, "the plugin is replaced", func() bool { return m.process() != p })
+			insist.Eventually(t, "the plugin is replaced", func() bool { return m.process() != p })
 		}
 	})
 }
@@ -93,7 +94,7 @@ func TestHungLoadDoesNotStopScoring(t *testing.T) {
 		_, err := h.Load(t.Context(), fakeplugin.Name, &pluginv1.LoadHeader{}, fakeplugin.File{OnLoad: "hang"}.Bytes())
 		loaded <- err
 	}()
-	fakeplugin.Eventually(t, "the load has begun", func() bool {
+	insist.Eventually(t, "the load has begun", func() bool {
 		m.supervisor.mu.Lock()
 		defer m.supervisor.mu.Unlock()
 		return m.supervisor.busy == 1

@@ -16,6 +16,7 @@ import (
 	pluginv1 "github.com/accrual/accrual/gen/accrual/plugin/v1"
 	"github.com/accrual/accrual/internal/bundle"
 	"github.com/accrual/accrual/internal/fault"
+	"github.com/accrual/accrual/internal/insist"
 	"github.com/accrual/accrual/internal/numeric"
 	"github.com/accrual/accrual/internal/pipeline"
 	"github.com/accrual/accrual/server/host"
@@ -106,7 +107,7 @@ func (f fixture) wantError(ref, text string) {
 
 func (f fixture) await(weight float64) {
 	f.Helper()
-	fakeplugin.Eventually(f, fmt.Sprint("m gives ", weight), func() bool {
+	insist.Eventually(f, fmt.Sprint("m gives ", weight), func() bool {
 		got, _ := f.score("m")
 		return got == weight
 	})
@@ -126,7 +127,7 @@ func (f fixture) state() (served, problems string) {
 
 func (f fixture) awaitProblem(text string) {
 	f.Helper()
-	fakeplugin.Eventually(f, "a problem says "+text, func() bool {
+	insist.Eventually(f, "a problem says "+text, func() bool {
 		_, problems := f.state()
 		return strings.Contains(problems, text)
 	})
@@ -299,7 +300,7 @@ func TestSwapsFailNoRequest(t *testing.T) {
 		t.Error("a model was unloaded while it was held")
 	}
 	held.Release()
-	fakeplugin.Eventually(t, "the old model is unloaded", func() bool { return !held.Ready() })
+	insist.Eventually(t, "the old model is unloaded", func() bool { return !held.Ready() })
 }
 
 func TestVersionOrder(t *testing.T) {

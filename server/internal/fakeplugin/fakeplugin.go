@@ -257,13 +257,3 @@ func (m *model) Explain(_ context.Context, in sdk.Batch, contributions []float64
 	}
 	return max(m.Link, pluginv1.Link_LINK_IDENTITY), true, nil
 }
-
-// Eventually waits for something that another process or goroutine will do.
-func Eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
