@@ -57,8 +57,7 @@ func (st *study) next(reviewer string, count int) (charts []*chart, err error) {
 		}
 		charts = append(charts, found...)
 	}
-	// A draw from an empty cohort would put every later patient behind the sample, and no check would begin.
-	for len(charts) < count && st.Patients > 0 {
+	for len(charts) < count {
 		c, sampling, err := st.choose()
 		if err != nil || c == nil {
 			return charts, err
@@ -102,6 +101,9 @@ func (st *study) choose() (c *chart, _ accrualv1.Sampling, err error) {
 // it passes join the sample with their labels: leaving them out would make it a sample
 // of what ranking has left over.
 func (st *study) draw() (c *chart, err error) {
+	if st.Patients == 0 {
+		return nil, nil // Every later patient would be behind the sample, and no check would begin.
+	}
 	from := st.DrawFrom
 	next, err := st.charts(undrawn+` AND turn = 0 ORDER BY lot LIMIT 1`, from, int64(math.MaxInt64))
 	if err != nil {
