@@ -3,9 +3,7 @@ package features
 import (
 	"encoding/binary"
 
-	"github.com/accrual/accrual/internal/codes"
 	"github.com/accrual/accrual/internal/dates"
-	"github.com/accrual/accrual/internal/notes"
 	"github.com/accrual/accrual/internal/records/huge"
 	"github.com/accrual/accrual/internal/records/intake"
 )
@@ -56,9 +54,13 @@ type accumulator struct {
 	distinct map[distinctCode]struct{}
 	// trail is nil unless the job keeps evidence.
 	trail *trail
-	// limited is set for messages, and pairs is what they have spent.
+	// waiting are the notes that have not been counted, and text holds their texts.
+	waiting []waitingNote
+	text    []byte
+	// limited is set for messages. pairs is what they have spent, and faults has each one's.
 	limited bool
 	pairs   int
+	faults  []error
 }
 
 // result is a laboratory value. when is 0 until there is one.
@@ -102,7 +104,7 @@ func (a *accumulator) seal() {
 func (a *accumulator) addEvent(c *concept, e *intake.Event) {
 	a.job.seen |= c.covered
 	a.job.foreign |= c.foreign
-	if c.unit != "" && e.HasValue {
+	if e.HasValue {
 		a.job.noteUnit(c)
 	}
 	end := e.End
@@ -130,52 +132,10 @@ func on(day dates.Date) record {
 	return record{first: day.First(), firstLatest: day.Last(), last: day.First(), lastLatest: day.Last()}
 }
 
-// addNote counts a note and what is in it, for each of its patient's subjects.
-func (a *accumulator) addNote(n *intake.Note) (err error) {
-	plan := a.job.plan
-	c := concept{covered: plan.ofKind[codes.Text]}
-	a.job.seen |= c.covered
-	var scanner *notes.Scanner
-	var mentions []notes.Mention
-	var bags []notes.Bag
-	r := on(n.Date)
-	for subject, to := a.subjectsOf(n.Patient); subject < to; subject++ {
-		f := a.frameAt(subject)
-		if !a.admit(subject, f, n.Date, &c) {
-			continue
-		}
-		if scanner == nil && plan.scanners.New != nil {
-			scanner = plan.scanners.Get().(*notes.Scanner)
-			mentions, bags = scanner.Scan(n.Text)
-		}
-		if err = a.spend(len(mentions) + len(bags)); err != nil {
-			break
-		}
-		r.passed = false
-		a.trail.point(notes.Mention{Set: wholeNote})
-		a.add(subject, f, plan.noteFeatures, &r)
-		for _, b := range bags {
-			a.trail.point(notes.Mention{Set: wholeSentence, Span: b.Sentence, Sentence: b.Sentence})
-			a.add(subject, f, plan.bagFeatures[b.Set:][:1], &r)
-		}
-		for _, m := range mentions {
-			feature := plan.termFeatures[m.Set:][:1]
-			if r.passed = !plan.features[feature[0]].Counts(m.Assertion); !r.passed || a.trail != nil {
-				a.trail.point(m)
-				a.add(subject, f, feature, &r)
-			}
-		}
-	}
-	if scanner != nil {
-		plan.scanners.Put(scanner)
-	}
-	return err
-}
-
 // admit reports whether a subject can use a record, and counts it if not.
 func (a *accumulator) admit(subject int32, f *frame, day dates.Date, c *concept) bool {
 	at := int(subject) * a.stride
-	if day.First() > f.horizon {
+	if !f.sees(day) {
 		if c.covered != 0 {
 			a.count(at, int(future))
 		}

@@ -27,7 +27,7 @@ var crowded = func(subjects, bytesEach int) bool { return bytesEach > 256 && sub
 // only is nil for every subject.
 func (j *Job) Read(ctx context.Context, in *records.Input, only *intake.Selection, emit func(*Table) error) (*records.Account, error) {
 	needs := j.plan.needs
-	needs.Only = only
+	needs.Only, j.allCores = only, true
 	switch {
 	case j.plan.subject == recipe.Site:
 		return in.Sites(ctx, needs, func(sites []*accrualv1.Site) error { return emit(j.Sites(sites)) })
@@ -44,6 +44,7 @@ func (j *Job) Read(ctx context.Context, in *records.Input, only *intake.Selectio
 	} else if err != nil {
 		return account, err
 	}
+	sink.addWaiting()
 	j.patients += len(sink.people)
 	j.complete(account.Systems())
 	if err := j.checkInput(account); err != nil {
@@ -62,6 +63,8 @@ func (j *Job) Read(ctx context.Context, in *records.Input, only *intake.Selectio
 
 // readGrouped counts a batch of patients at a time, each with all of their records.
 func (j *Job) readGrouped(ctx context.Context, in *records.Input, needs records.Needs, emit func(*Table) error) (*records.Account, error) {
+	// Two units are then refused before anything is emitted, though one be the last patient's.
+	needs.Measured = func(c *intake.Concept) { j.noteUnit(j.plan.resolve(c)) }
 	return in.Patients(ctx, needs, func(batch []*accrualv1.Patient, account *records.Account) error {
 		j.complete(account.Systems())
 		t := j.Patients(batch)
@@ -135,5 +138,6 @@ func (s *fileSink) Note(n *intake.Note) error {
 	if err := s.open(); err != nil {
 		return err
 	}
-	return s.addNote(n)
+	addNote(&s.accumulator, waitingNote{patient: n.Patient, date: n.Date}, n.Text)
+	return nil
 }

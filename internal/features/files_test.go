@@ -16,6 +16,7 @@ import (
 	"github.com/accrual/accrual/internal/features"
 	"github.com/accrual/accrual/internal/recipe"
 	"github.com/accrual/accrual/internal/records"
+	"github.com/accrual/accrual/internal/records/intake"
 )
 
 func folder(t *testing.T, dir string, patients, events []string) *records.Input {
@@ -141,6 +142,59 @@ func TestFilesAndMessagesAgreeInAnyOrder(t *testing.T) {
 	}
 	if refusals == 0 || refusals > rounds/2 {
 		t.Errorf("%d of %d inputs were refused, so one outcome is hardly tested", refusals, rounds)
+	}
+}
+
+func TestACrowdedInputIsRefusedAndSelectedAsAnyOther(t *testing.T) {
+	const yaml, n = "features: [{name: crp, codes: {loinc: [1988-5]}, value: last}]", 6000
+	patients := []string{"id"}
+	only := &intake.Selection{AsOf: map[string]records.Date{"nobody": 0}}
+	for i := range n {
+		patients, only.AsOf[fmt.Sprint(i)] = append(patients, fmt.Sprint(i)), 0
+	}
+	events := []string{"patient_id,system,code,value,unit", "0,loinc,1988-5,30,mg/L", fmt.Sprint(n-1, ",loinc,1988-5,3,mg/dL")}
+	features.WhileCrowded(func() {
+		var got results
+		_, err := newJob(t, yaml).Read(t.Context(), folder(t, t.TempDir(), patients, events), nil, got.add)
+		if !strings.Contains(fmt.Sprint(err), `"mg/dl" and in "mg/l"`) || got != nil {
+			t.Errorf("%d rows were emitted, and then %v", len(got), err)
+		}
+		delete(only.AsOf, fmt.Sprint(n-1))
+		_, err = newJob(t, yaml).Read(t.Context(), folder(t, t.TempDir(), patients, events), only, got.add)
+		if err != nil || len(got) != n-1 || only.Found != n-1 {
+			t.Errorf("%d rows, %d ids found, %v; want %d", len(got), only.Found, err, n-1)
+		}
+	})
+}
+
+// The long notes fill what is scanned side by side by their bytes, and the short ones by their number.
+func TestEachOfManyNotesCountsForItsOwnPatient(t *testing.T) {
+	const yaml, n = "features: [{name: gout, terms: [gout], windows: [all]}]", 50
+	random, dir := rand.New(rand.NewPCG(3, 4)), t.TempDir()
+	patients, notes, want := []string{"id"}, []string{"patient_id,date,text"}, make([]float64, n)
+	for i := range n {
+		patients = append(patients, fmt.Sprint(i))
+	}
+	for i := range 10_000 {
+		p, mentions, year, filler := random.IntN(n), random.IntN(3), 2000+100*random.IntN(2), 1
+		if i < 1000 {
+			filler = 500
+		}
+		notes = append(notes, fmt.Sprintf("%d,%d-01-01,%sNo gout. %s", p, year, strings.Repeat("Has gout. ", mentions), strings.Repeat("Seen today. ", filler)))
+		if year == 2000 {
+			want[p] += float64(mentions)
+		}
+	}
+	if err := os.WriteFile(filepath.Join(dir, "notes.csv"), []byte(strings.Join(notes, "\n")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var got []float64
+	_, err := newJob(t, yaml).Read(t.Context(), folder(t, dir, patients, []string{"patient_id,system,code"}), nil, func(table *features.Table) error {
+		got = append(got, table.Values...)
+		return nil
+	})
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v, %v\nwant %v", got, err, want)
 	}
 }
 

@@ -18,12 +18,15 @@ type Options struct {
 	CompleteSystems []string
 	// Evidence keeps the records behind each feature.
 	Evidence bool
+	// AllCores scans notes side by side, as [Job.Read] always does. A request to score leaves
+	// the other cores to the server's other callers.
+	AllCores bool
 }
 
 // Job is one request, stream or file. It is for one goroutine at a time.
 type Job struct {
-	plan     *Plan
-	evidence bool
+	plan               *Plan
+	evidence, allCores bool
 	// frames holds the one of the job's as-of date.
 	frames [1]frame
 
@@ -46,7 +49,7 @@ func (p *Plan) NewJob(o Options) (*Job, error) {
 	if o.AsOf.Partial() {
 		return nil, fmt.Errorf("the as-of date %s is not a whole day: write it as YYYY-MM-DD", o.AsOf)
 	}
-	j := &Job{plan: p, evidence: o.Evidence, frames: [1]frame{p.frame(o.AsOf, dates.Never)}}
+	j := &Job{plan: p, evidence: o.Evidence, allCores: o.AllCores, frames: [1]frame{p.frame(o.AsOf, dates.Never)}}
 	j.complete(o.CompleteSystems)
 	return j, nil
 }
@@ -68,7 +71,7 @@ func (j *Job) AsOf() records.Date { return j.frames[0].asOf }
 func (j *Job) noteUnit(c *concept) {
 	for _, feature := range c.features {
 		f := &j.plan.features[feature]
-		if f.Units != nil || !f.Value.IsResult() || j.mixed != nil {
+		if c.unit == "" || f.Units != nil || !f.Value.IsResult() || j.mixed != nil {
 			continue
 		}
 		if j.units == nil {

@@ -66,18 +66,21 @@ func (j *Job) Messages(patients []*accrualv1.Patient, origins []Origin) *Table {
 	if j.evidence {
 		a.trail = &trail{clues: map[[2]int32]*clues{}}
 	}
-	faults := a.enrol(patients, origins)
+	a.faults = a.enrol(patients, origins)
 	a.seal()
 	for i, m := range patients {
 		from, to := a.subjectsOf(int32(i))
 		if err := a.spend(int(to-from) * (len(m.GetEvents()) + len(m.GetNotes()))); err != nil {
-			faults[i] = err
+			a.faults[i] = err
 			continue
 		}
-		faults[i] = cmp.Or(faults[i], a.addEvents(int32(i), m.GetEvents()), a.addNotes(int32(i), m.GetNotes()))
+		a.faults[i] = cmp.Or(a.faults[i], a.addEvents(int32(i), m.GetEvents()))
+		err := a.addNotes(int32(i), m.GetNotes())
+		a.faults[i] = cmp.Or(a.faults[i], err)
 	}
+	a.addWaiting()
 	t := a.table(0, a.subjects)
-	for i, err := range faults {
+	for i, err := range a.faults {
 		if err == nil {
 			j.patients++
 		}
@@ -192,22 +195,15 @@ func (a *accumulator) addNotes(patient int32, messages []*accrualv1.Note) error 
 	if a.job.plan.ofKind[codes.Text] == 0 {
 		return nil
 	}
-	n := intake.Note{Patient: patient}
 	for i, m := range messages {
-		var ok bool
-		if n.Date, ok = parseDate(m.GetDate()); !ok {
+		date, ok := parseDate(m.GetDate())
+		if !ok {
 			return fmt.Errorf("notes[%d].date %w", i, errDate)
 		}
 		if len(m.GetText()) > maxNoteBytes {
 			return fmt.Errorf("notes[%d].text is over %d MiB: send it as several notes", i, maxNoteBytes>>20)
 		}
-		if a.trail != nil {
-			a.trail.index = int32(i)
-		}
-		n.Text = append(n.Text[:0], m.GetText()...)
-		if err := a.addNote(&n); err != nil {
-			return err
-		}
+		addNote(a, waitingNote{patient: patient, index: int32(i), date: date}, m.GetText())
 	}
 	return nil
 }

@@ -55,6 +55,8 @@ type frame struct {
 	spans   []span
 }
 
+func (f *frame) sees(day dates.Date) bool { return day.First() <= f.horizon }
+
 type span struct{ from, to dates.Date }
 
 // frame cuts every window off at limit.

@@ -74,8 +74,7 @@ func (t *subjectTable) find(names []string, ids int) error {
 	}
 	switch first := slices.IndexFunc(c, func(column int) bool { return column >= 0 }); {
 	case first < 0:
-		// The header may be a subject's row, so it is not listed.
-		return cells.NoteLacks(t.Reader, plainID)
+		return t.LacksUnlisted(plainID, "")
 	case first >= ids:
 		return t.Lacks(plainID, "")
 	default:

@@ -94,12 +94,6 @@ func Row(buf []byte, r *table.Reader) []byte {
 	return buf
 }
 
-// NoteLacks is the error for a column that a table of notes must have. Unlike
-// [table.Reader.Lacks] it does not list the header, which may be a note.
-func NoteLacks(r *table.Reader, name string) error {
-	return fmt.Errorf("%s: no column %q: the first row must name the columns", r.Place(r.HeaderLine()), name)
-}
-
 // Note adds the current row as a note. date reads its date, and a fault in that
 // is not quoted, since the cell may hold a note's text.
 func Note(in *intake.Intake, r *table.Reader, patient []byte, text int, date func() (dates.Date, error)) error {

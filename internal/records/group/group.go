@@ -34,6 +34,8 @@ const (
 type Grouper struct {
 	needs    intake.Needs
 	concepts []*intake.Concept
+	// measured tells of each concept whether it has had a value.
+	measured []bool
 	// patients holds the patients' own records, in order.
 	patients *spill.Bins
 	count    int32
@@ -104,7 +106,9 @@ func (g *Grouper) Visit(v *intake.Visit) error {
 }
 
 // Concept implements [intake.Sink].
-func (g *Grouper) Concept(c *intake.Concept) { g.concepts = append(g.concepts, c) }
+func (g *Grouper) Concept(c *intake.Concept) {
+	g.concepts, g.measured = append(g.concepts, c), append(g.measured, false)
+}
 
 // Events implements [intake.Sink].
 func (g *Grouper) Events(events []intake.Event) error {
@@ -112,6 +116,10 @@ func (g *Grouper) Events(events []intake.Event) error {
 		e := &events[i]
 		g.begin(eventRecord, e.Patient, e.Concept, int32(e.Start), int32(e.End))
 		if e.HasValue {
+			if !g.measured[e.Concept] && g.needs.Measured != nil {
+				g.measured[e.Concept] = true
+				g.needs.Measured(g.concepts[e.Concept])
+			}
 			g.record = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32(g.record, uint32(e.Second)), math.Float64bits(e.Value))
 		}
 		if err := g.end(e.Patient); err != nil {

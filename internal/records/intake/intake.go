@@ -49,6 +49,7 @@ func New(ctx context.Context, format string, needs Needs, sink Sink) *Intake {
 		undatedNotes:   a.Tally("note", undatedText),
 	}
 	if needs.Only != nil {
+		needs.Only.Found = 0
 		in.sink = &selecting{Sink: sink, Selection: needs.Only}
 	}
 	in.startConcepts()

@@ -27,6 +27,8 @@ type Needs struct {
 	AllCodes bool
 	// Only is nil for every subject.
 	Only *Selection
+	// Measured, if set, is told once of each concept that has a value, while patients are being grouped.
+	Measured func(*Concept)
 }
 
 // IsOptional reports whether the input may lack a field.

@@ -9,7 +9,7 @@ type Selection struct {
 	AsOf map[string]dates.Date
 	// Visits tells that the ids are those of visits.
 	Visits bool
-	// Found counts the ids that the reading met.
+	// Found counts the ids that the last reading met.
 	Found int
 }
 

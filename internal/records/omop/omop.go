@@ -247,7 +247,7 @@ func (r *reader) notes() error {
 	return r.each("note", []string{"person_id", "note_text", "note_date", "note_datetime"}, func(t *rows) (err error) {
 		for _, name := range []string{"person_id", "note_text"} {
 			if t.columns[name] < 0 {
-				return cells.NoteLacks(t.Reader, name)
+				return t.LacksUnlisted(name, "")
 			}
 		}
 		person, text, written := t.columns["person_id"], t.columns["note_text"], t.moment("note")

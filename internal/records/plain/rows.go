@@ -124,7 +124,7 @@ func (t *rows) column(standard string) int { return t.columns[standard] }
 
 func (t *rows) lacks(name, reason string) error {
 	if t.section == Notes {
-		return cells.NoteLacks(t.Reader, name)
+		return t.LacksUnlisted(name, "")
 	}
 	return t.Lacks(name, reason)
 }

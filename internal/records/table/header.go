@@ -207,7 +207,7 @@ func (r *Reader) Names(columns []int) []string {
 // continues a sentence.
 func (r *Reader) Lacks(name, reason string) error {
 	if r.options.Private {
-		return r.headerErrorf("no column %q%s: the first row must name the columns", name, reason)
+		return r.LacksUnlisted(name, reason)
 	}
 	hint := suggest.Hint(name, r.Names(r.Unused()))
 	if i, ok := r.columns[len(forms)-1][key(name)]; ok && i >= 0 && r.takenBy[i] == "" {
@@ -216,4 +216,9 @@ func (r *Reader) Lacks(name, reason string) error {
 		hint = "; the header has " + List(r.Header)
 	}
 	return r.headerErrorf("no column %q%s%s", name, reason, hint)
+}
+
+// LacksUnlisted is [Reader.Lacks] without the header, which may be a note or a subject's row.
+func (r *Reader) LacksUnlisted(name, reason string) error {
+	return r.headerErrorf("no column %q%s: the first row must name the columns", name, reason)
 }
