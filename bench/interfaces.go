@@ -32,8 +32,8 @@ type way struct {
 	measure func(*trial) (cost, error)
 	// peer is nil if none does the same work, and its name is empty if none takes the workload.
 	peer func(*trial) (name string, _ cost, _ error)
-	// The first two are for a call that takes one subject, and for HTTP and Python.
-	single, slow, tablesOnly bool
+	// single is for a call that takes one subject.
+	single, tablesOnly bool
 }
 
 var ways = []way{
@@ -43,11 +43,11 @@ var ways = []way{
 	{name: "gRPC `ScoreBatch`", measure: overGRPC(scoreBatch)},
 	{name: "gRPC `ScoreStream`", measure: overGRPC(scoreStream)},
 	{name: "gRPC `ModelInfer`", measure: overGRPC(modelInfer), peer: (*trial).grpcio, tablesOnly: true},
-	{name: "HTTP `Score`", measure: overHTTP(score), single: true, slow: true},
-	{name: "HTTP `ScoreBatch`", measure: overHTTP(scoreBatch), slow: true},
-	{name: "HTTP `ModelInfer`", measure: overHTTP(modelInfer), slow: true, tablesOnly: true},
+	{name: "HTTP `Score`", measure: overHTTP(score), single: true},
+	{name: "HTTP `ScoreBatch`", measure: overHTTP(scoreBatch)},
+	{name: "HTTP `ModelInfer`", measure: overHTTP(modelInfer), tablesOnly: true},
 	{name: "Go client", measure: (*trial).goClient},
-	{name: "Python client", measure: (*trial).pythonClient, slow: true},
+	{name: "Python client", measure: (*trial).pythonClient},
 }
 
 // interfaces scores each workload through each interface, at three sizes.
@@ -84,6 +84,9 @@ func (b *bench) workload(w *workload) (err error) {
 		return err
 	}
 	defer t.server.stop()
+	if err := awaitModel(t.server); err != nil {
+		return err // Until then there is no plugin whose time could be counted.
+	}
 	for _, name := range []string{"onnxruntime", "daal4py"} {
 		if w.cohort == nil && !w.explain && !b.Alone {
 			peer, err := b.start(name, w.dir)
@@ -94,11 +97,8 @@ func (b *bench) workload(w *workload) (err error) {
 			t.peers = append(t.peers, peer)
 		}
 	}
+	most := min(cmp.Or(w.most, million), b.Most)
 	for _, y := range chosen {
-		most := min(w.most, b.Most)
-		if y.slow {
-			most = min(most, w.mostSlow)
-		}
 		cells := make([]string, 3)
 		for i, n := range []int{1, batchSubjects, most} {
 			if i == 2 && (n == batchSubjects || y.single) {
@@ -153,7 +153,7 @@ func (t *trial) repeat(once func() (cost, error)) (total cost, err error) {
 
 // calls counts the CPU time of the processes, after one call that opens the connection.
 func (t *trial) calls(pids []int, call func(ctx context.Context, n int) error) (cost, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), time.Hour)
 	defer cancel()
 	if err := call(ctx, 1); err != nil {
 		return cost{}, err
@@ -245,14 +245,20 @@ func (t *trial) score(s *server, model string, flags ...string) (cost, error) {
 }
 
 func (t *trial) pandas() (string, cost, error) {
-	if t.slowScript && t.subjects == million {
+	if t.slowScript && t.subjects > batchSubjects {
 		return "", cost{}, nil
 	}
 	path, err := t.files()
 	if err != nil {
 		return "", cost{}, err
 	}
-	took, out, _, err := t.execute(nil, t.script("pandas", "python", "score_file.py", t.file(), path, fmt.Sprint(t.explain)))
+	run := func() (cost, []byte, string, error) {
+		return t.execute(nil, t.script("pandas", "python", "score_file.py", t.file(), path, fmt.Sprint(t.explain)))
+	}
+	if t.subjects == 1 {
+		_, _, _, _ = run() // Its libraries are then in memory, as Accrual's binary is.
+	}
+	took, out, _, err := run()
 	return "XGBoost", took, cmp.Or(err, t.checkCSV(out, t.subjects))
 }
 

@@ -3,13 +3,17 @@
 package main
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"path"
 	"regexp"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc"
@@ -41,7 +45,7 @@ func (o *office) timeCall(call func(*visitor) error) (took cost, err error) {
 		return took, err
 	}
 	defer v.web.CloseIdleConnections()
-	if v.Client, err = client.New(o.server.address, client.WithToken(v.web.token)); err != nil {
+	if v.Client, err = client.New(o.words["SERVER"], client.WithToken(v.web.token)); err != nil {
 		return took, err
 	}
 	defer v.Close()
@@ -91,20 +95,23 @@ func (o *office) serveSites([]byte) error {
 	return err
 }
 
-func planSites(v *visitor) error {
-	req := &accrualv1.PlanSitesRequest{Model: "sites", Options: &accrualv1.ForecastOptions{Target: 100}}
-	for _, table := range []string{"history", "plan", "studies", "sites", "links", "claims", "referrals", "publications", "trials"} {
-		data, err := os.ReadFile(v.office.input("net", table+".csv"))
-		if err != nil {
+// packSites gzips the tables, as the page does.
+func (o *office) packSites([]byte) error {
+	for _, name := range strings.Fields("history.csv plan.csv studies.csv sites.csv links.csv claims.csv referrals.csv publications.csv trials.csv cohort.yaml") {
+		data, err := os.ReadFile(o.input("net", name))
+		var packed bytes.Buffer
+		w := gzip.NewWriter(&packed)
+		_, writeErr := w.Write(data)
+		if err := errors.Join(err, writeErr, w.Close()); err != nil {
 			return err
 		}
-		req.Files = append(req.Files, &accrualv1.SiteFile{Table: table, Name: table + ".csv", Data: data})
+		o.siteFiles = append(o.siteFiles, &accrualv1.SiteFile{Table: strings.TrimSuffix(name, path.Ext(name)), Name: name, Data: packed.Bytes()})
 	}
-	cohort, err := os.ReadFile(v.office.input("net", "cohort.yaml"))
-	if err != nil {
-		return err
-	}
-	req.Files = append(req.Files, &accrualv1.SiteFile{Table: "cohort", Name: "cohort.yaml", Data: cohort})
+	return nil
+}
+
+func planSites(v *visitor) error {
+	req := &accrualv1.PlanSitesRequest{Model: "sites", Files: v.office.siteFiles, Options: &accrualv1.ForecastOptions{Target: 100}}
 	resp, err := accrualv1.NewForecastServiceClient(v.Conn()).PlanSites(v.ctx, req)
 	return expect(fmt.Sprint(len(resp.GetRanking())) == v.office.words["SITES"], resp, err)
 }

@@ -4,10 +4,13 @@ package main
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -19,13 +22,15 @@ type step struct {
 	call             func(*visitor) error
 	// then checks or uses its files and its output. Without either check, a later step has one.
 	then func(o *office, output []byte) error
-	// fixed has no larger size, and aside gets no row.
-	fixed, aside bool
+	// fixed has no larger size, one is for a single patient, and aside gets no row.
+	fixed, one, aside bool
+	// direct makes some of its calls past any relay.
+	direct bool
 }
 
 const (
 	reviewed = " h --labels h/labels-ra-trial.csv "
-	anAUC    = `^(roc_)?auc,.*0\.[6-9]`
+	anAUC    = `^auc,0\.[6-9]`
 	planned  = "net --plan net/plan.csv --model sites.accrual"
 )
 
@@ -39,7 +44,7 @@ var steps = []step{
 	{name: "terms", args: "MRCONSO.RRF C0000007", want: `disease 7`},
 	{name: "simulate", args: "h --patients $PATIENTS --seed $SEED", want: `patients`},
 	{name: "codes", args: "h", want: `^icd10cm,M05`},
-	{name: "features", args: "small-ra h --as-of 2020-06-30", want: `^computed \d+`},
+	{name: "features", args: "small-ra h --as-of 2020-06-30", want: `^read $PATIENTS patients(?s:.*)^computed [1-9]`},
 
 	{name: "train", args: "ra.yaml" + reviewed + "--shareable --model-version 1 --out one.accrual", want: `one\.accrual`},
 	{name: "simulate", args: "b --patients $PATIENTS --seed 1$SEED --hospital b", want: `patients`, aside: true},
@@ -55,9 +60,11 @@ var steps = []step{
 	{name: "model get", args: "ra --out got.accrual", then: same("got.accrual", "one-signed.accrual")},
 	{name: "models", args: "--server $SERVER", want: `^ra,2,false,patient,5,true`},
 	{name: "plugin list", args: "--server $SERVER", want: `^linear,`},
-	{name: "model shadow ra@2", want: `shadow`},
 	{name: "score --server", args: "$SERVER ra h --as-of 2020-06-30", want: `^(?P<ID>\d+),[\d.]+,positive`},
-	{name: "model shadow ra", want: `^live,1\nshadow,2`},
+	{name: "model shadow ra@2", want: `shadow`},
+	{name: "simulate", args: "few --patients 100 --seed $SEED", want: `patients`, aside: true},
+	{name: "score --server", args: "$SERVER ra few --as-of 2020-06-30", want: `,positive`, aside: true},
+	{name: "model shadow ra", want: `^live,1\nshadow,2\n(?s:.*)^subjects,[1-9]`},
 	{name: "model shadow ra --stop", want: `shadow`},
 	{name: "model promote", args: "ra@2", want: `ra:live is 2`},
 	{name: "model rollback", args: "ra", want: `ra:live is 1`},
@@ -73,7 +80,7 @@ var steps = []step{
 	{name: "model remove", args: "ra@2"},
 	{name: "models", args: "--server $SERVER", want: `trusted_key\nra,1,.*\n\z`, aside: true},
 
-	{name: "simulate --sites", args: "$SITES net --claims ${SITES}00 --seed $SEED", want: `sites`},
+	{name: "simulate --sites", args: "$SITES net --claims ${SITES}00 --seed $SEED", want: `sites`, then: (*office).packSites},
 	{name: "sites train", args: "net --variant gamma --indication all --phase all --out sites.accrual", want: `^forward,`, then: (*office).serveSites},
 	{name: "sites rank", args: planned, want: `^S\d+,\d`},
 	{name: "sites forecast --server", args: "$SERVER " + planned + " --target $SITES", want: `^target,`},
@@ -98,16 +105,31 @@ var steps = []step{
 	{name: "study versions", args: "ra", want: `^1,`},
 	{name: "study screener", args: "ra --out screener.accrual", want: `screener\.accrual`},
 	{name: "study export", args: "ra --set all", want: `^$ID,$ID,`},
-	{name: "study export --format fhir", args: "ra --set all", want: `Patient/$ID"`},
+	{name: "study export --format fhir", args: "ra --set reviewed", want: `Patient/\d+"`},
 	{name: "audit query", args: "--patient $ID", want: `/LoadPatients,`},
 	{name: "audit verify", want: `,true,\d+,\d+,`},
+
+	{name: "simulate", args: "single --patients 1 --seed $SEED", want: `patients 1,`, one: true, then: (*office).writeOne},
+	{name: "codes", args: "one", want: `^icd`, one: true},
+	{name: "features", args: "small-ra one --as-of 2020-06-30", want: `^$ID,`, one: true},
+	{name: "score --server", args: "$SERVER ra one --as-of 2020-06-30", want: `^$ID,[\d.]+,positive`, one: true},
+	{name: "model check --server", args: "$SERVER ra one --as-of 2020-06-30", want: `^checked ra@1 against 1 `, one: true},
+	{name: "study create", args: "one --model one.accrual", want: `^one,coordinator`, one: true},
+	{name: "study load", args: "one one --as-of 2020-06-30", want: `1 new`, one: true},
+	{name: "study status --wait", args: "one", want: `^Cohort +1 `, one: true},
+	{name: "study next", args: "one", want: `^$ID,`, one: true},
+	{name: "study chart", args: "one $ID", want: `^Reasons`, one: true},
+	{name: "study charts", args: "one --set all", want: `^$ID,`, one: true},
+	{name: "study label --file", args: "one.csv one", want: `recorded 1 label`, one: true},
+	{name: "study export", args: "one --set all", want: `^$ID,$ID,`, one: true},
+	{name: "study export --format fhir", args: "one --set all", want: `Patient/$ID"`, one: true},
 
 	{name: "InspectModel", call: inspectModel},
 	{name: "DescribeModel", call: describeModel},
 	{name: "ServerLive, ServerReady, ServerMetadata, ModelReady, ModelMetadata", call: inferenceFacts},
 	{name: "Check, List, Watch", call: health},
 	{name: "ServerReflectionInfo", call: reflection},
-	{name: "DescribeSignIn, CreateSignInLink, SignIn, GetSession, SignOut", call: signInAndOut},
+	{name: "DescribeSignIn, CreateSignInLink, SignIn, GetSession, SignOut", call: signInAndOut, direct: true},
 	{name: "GET /, GET /assets/…", call: page},
 	{name: "GET /metrics", call: metrics},
 
@@ -116,6 +138,7 @@ var steps = []step{
 	{name: "database move", args: "--data copy --database $DATABASE --secret-file secret", want: `study_records\W+$PATIENTS\b`},
 	{name: "study erase", args: "ra $ID --yes", want: `erased 1 chart`},
 	{name: "study erase --whole-study", args: "ra --yes", want: `erased`},
+	{name: "study erase --whole-study", args: "one --yes", want: `erased`, one: true},
 	{name: "restore --server", args: "$SERVER all.backup", want: `restored`},
 	{name: "token revoke", args: "ann"},
 	{name: "token list", want: `^ann,.*Z.*Z`, aside: true},
@@ -132,14 +155,14 @@ stages: [{name: lasso, plugin: linear}]
 cutoff: {sensitivity: 0.9}`
 
 // writeFiles makes up a UMLS file with 20 lines for each patient.
-func (o *office) writeFiles(z size) error {
+func (o *office) writeFiles() error {
 	line := func(i int) string {
 		return fmt.Sprintf("C%07d|ENG|P|L%07d|PF|S%07[2]d|Y|A%07[2]d||||MSH|MH|D%06[1]d|disease %[1]d, form %[2]d|0|N||", i/5, i)
 	}
 	return errors.Join(
 		writeLines(o.input("ra.yaml"), raRecipe, 0, nil),
 		writeSecret(o.input("secret")),
-		writeLines(o.input("MRCONSO.RRF"), line(0), 20*z.patients-1, func(w io.Writer, i int) { fmt.Fprintln(w, line(i+1)) }))
+		writeLines(o.input("MRCONSO.RRF"), line(0), 20*o.patients-1, func(w io.Writer, i int) { fmt.Fprintln(w, line(i+1)) }))
 }
 
 func same(a, b string) func(*office, []byte) error {
@@ -148,6 +171,23 @@ func same(a, b string) func(*office, []byte) error {
 		other, err := os.ReadFile(o.input(b))
 		return expect(bytes.Equal(one, other), a+" differs from "+b, oneErr, err)
 	}
+}
+
+// writeOne makes a hospital of the one patient that the other steps name, and a label.
+func (o *office) writeOne([]byte) error {
+	id := o.words["ID"]
+	err := errors.Join(writeLines(o.input("one.csv"), "id,label\n"+id+",yes", 0, nil), os.Mkdir(o.input("one"), 0o700))
+	for _, name := range []string{"patients.csv", "events.csv", "notes.csv"} {
+		all, readErr := os.ReadFile(o.input("h", name))
+		rows, parseErr := csv.NewReader(bytes.NewReader(all)).ReadAll()
+		if err := cmp.Or(err, readErr, parseErr); err != nil {
+			return err
+		}
+		var own bytes.Buffer
+		kept := slices.DeleteFunc(rows[1:], func(row []string) bool { return !slices.Contains(row, id) })
+		err = errors.Join(csv.NewWriter(&own).WriteAll(rows[:1+len(kept)]), os.WriteFile(o.input("one", name), own.Bytes(), 0o600))
+	}
+	return err
 }
 
 // writeLabels labels the first tenth of a list of charts, and 500 at least.

@@ -196,6 +196,11 @@ func peakMegabytes(pid int) float64 {
 	return kibibytes * 1024 / 1e6
 }
 
+// resetPeak starts a process's peak again from what it has now: see proc_pid_clear_refs(5).
+func resetPeak(pid int) error {
+	return os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", pid), []byte("5"), 0)
+}
+
 // watchPeak follows a process's peak resident megabytes until the result is
 // called. The figure that wait(2) gives would include this process's own.
 func watchPeak(pid int) func() float64 {

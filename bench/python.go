@@ -92,7 +92,7 @@ func (b *bench) pythonPackage() error {
 		each := func(i int) string { return round(figures[i]/float64(rows)) + " µs" }
 		fmt.Printf("| %d | %s | %s | **%.0f%%**%s | %s | %s | %s ms |\n", rows, each(0), each(1), 100*share, missed, each(2), each(3), round(figures[4]))
 	}
-	return nil
+	return b.pythonCalls()
 }
 
 // awaitModel retries, since a server does not wait long for a dropped-in plugin's imports.

@@ -27,9 +27,9 @@ type workload struct {
 	// each is zero for a table of ready rows.
 	each    chart
 	explain bool
-	// most is the largest number of subjects, and mostSlow that over HTTP or from Python. They
-	// are under a million where that would take over a minute or so.
-	most, mostSlow int
+	// most, if set, is the largest number of subjects in place of a million. Explaining a
+	// million through each interface is left to the first model.
+	most int
 	// slowScript spares the command's peer the largest size, on which it would spend minutes.
 	slowScript bool
 
@@ -38,15 +38,15 @@ type workload struct {
 }
 
 var workloads = []workload{
-	{name: "Table", fitted: "base", most: million, mostSlow: million},
-	{name: "Table, explained", fitted: "base", explain: true, most: million, mostSlow: 100_000, slowScript: true},
-	{name: "Wide table", fitted: "wide", most: million, mostSlow: 100_000, slowScript: true},
-	{name: "Deep forest", fitted: "forest", most: million, mostSlow: million},
-	{name: "Deep forest, explained", fitted: "forest", explain: true, most: 1000, mostSlow: 1000},
-	{name: "Patients", fitted: "base", each: chart{events: 10}, most: million, mostSlow: million},
-	{name: "Wide patients", fitted: "wide", each: chart{events: 50}, most: million, mostSlow: 100_000},
-	{name: "Long notes", fitted: "base", each: chart{10, 4}, most: 100_000, mostSlow: 10_000},
-	{name: "Long notes, explained", fitted: "base", each: chart{10, 4}, explain: true, most: 10_000, mostSlow: 10_000},
+	{name: "Table", fitted: "base"},
+	{name: "Table, explained", fitted: "base", explain: true, slowScript: true},
+	{name: "Wide table", fitted: "wide", slowScript: true},
+	{name: "Deep forest", fitted: "forest"},
+	{name: "Deep forest, explained", fitted: "forest", explain: true, most: 10_000, slowScript: true},
+	{name: "Patients", fitted: "base", each: chart{events: 10}},
+	{name: "Wide patients", fitted: "wide", each: chart{events: 50}},
+	{name: "Long notes", fitted: "base", each: chart{10, 4}},
+	{name: "Long notes, explained", fitted: "base", each: chart{10, 4}, explain: true, most: 10_000},
 }
 
 // served is the model's name on the server.

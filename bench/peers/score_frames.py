@@ -8,6 +8,7 @@ CPU seconds and their median latency go to standard error.
 import statistics
 import sys
 import time
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,8 @@ def main(address: str, model: str, path: str, as_of: str, explain: str, seconds:
         tables = {file.stem: pd.read_csv(file, dtype=str) for file in Path(path).iterdir()}
         data, options["as_of"] = accrual.Records(**tables), as_of
     else:
-        data = pd.read_csv(path)
+        # A million wide rows take 8 GB so, and twice that while they are read.
+        data = pd.read_csv(path, dtype=defaultdict(lambda: "float32", id="int64"))
     with accrual.Client(address) as client:
         client.describe(model)
         latencies: list[float] = []
