@@ -122,7 +122,7 @@ func (c *checker) add(charts *accrualv1.Charts) (err error) {
 	case c.plan == nil:
 		return fmt.Errorf("%s takes a ready table of its features, not patients", c.model.Ref.GetName())
 	case c.job == nil:
-		if c.job, err = c.plan.NewJob(features.Options{AsOf: c.asOf, CompleteSystems: c.systems, AllCores: true}); err != nil {
+		if c.job, err = c.plan.NewJob(features.Options{AsOf: c.asOf, CompleteSystems: c.systems}); err != nil {
 			return err
 		}
 	}

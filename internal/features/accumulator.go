@@ -54,13 +54,9 @@ type accumulator struct {
 	distinct map[distinctCode]struct{}
 	// trail is nil unless the job keeps evidence.
 	trail *trail
-	// waiting are the notes that have not been counted, and text holds their texts.
-	waiting []waitingNote
-	text    []byte
-	// limited is set for messages. pairs is what they have spent, and faults has each one's.
+	// limited is set for messages, and pairs is what they have spent.
 	limited bool
 	pairs   int
-	faults  []error
 }
 
 // result is a laboratory value. when is 0 until there is one.

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	accrualv1 "github.com/accrual/accrual/gen/accrual/v1"
+	"github.com/accrual/accrual/internal/numeric/parallel"
 	"github.com/accrual/accrual/internal/recipe"
 	"github.com/accrual/accrual/internal/records"
 	"github.com/accrual/accrual/internal/records/intake"
@@ -27,7 +28,7 @@ var crowded = func(subjects, bytesEach int) bool { return bytesEach > 256 && sub
 // only is nil for every subject.
 func (j *Job) Read(ctx context.Context, in *records.Input, only *intake.Selection, emit func(*Table) error) (*records.Account, error) {
 	needs := j.plan.needs
-	needs.Only, j.allCores = only, true
+	needs.Only = only
 	switch {
 	case j.plan.subject == recipe.Site:
 		return in.Sites(ctx, needs, func(sites []*accrualv1.Site) error { return emit(j.Sites(sites)) })
@@ -44,7 +45,9 @@ func (j *Job) Read(ctx context.Context, in *records.Input, only *intake.Selectio
 	} else if err != nil {
 		return account, err
 	}
-	sink.addWaiting()
+	if err := sink.addWaiting(); err != nil {
+		return account, err
+	}
 	j.patients += len(sink.people)
 	j.complete(account.Systems())
 	if err := j.checkInput(account); err != nil {
@@ -82,10 +85,16 @@ func (j *Job) checkInput(account *records.Account) error {
 	return j.Check()
 }
 
+// So many notes are scanned side by side.
+const waitingBytes, waitingNotes = 2 << 20, 4096
+
 // fileSink feeds the accumulator from files, resolving each concept once.
 type fileSink struct {
 	accumulator
 	concepts conceptList
+	// waiting are notes to be scanned, and text holds their texts.
+	waiting []intake.Note
+	text    []byte
 	// warmth keeps the loads that fetch rows from being optimised away.
 	warmth  byte
 	crowded bool
@@ -138,6 +147,25 @@ func (s *fileSink) Note(n *intake.Note) error {
 	if err := s.open(); err != nil {
 		return err
 	}
-	addNote(&s.accumulator, waitingNote{patient: n.Patient, date: n.Date}, n.Text)
-	return nil
+	if !s.scans(n) {
+		return s.addNote(n, findings{})
+	}
+	s.text = append(s.text, n.Text...)
+	s.waiting = append(s.waiting, intake.Note{Patient: n.Patient, Date: n.Date, Text: s.text[len(s.text)-len(n.Text):]})
+	if len(s.text) < waitingBytes && len(s.waiting) < waitingNotes {
+		return nil
+	}
+	return s.addWaiting()
+}
+
+// addWaiting scans on every core, since that is most of the work of reading notes. Messages
+// keep to one: a server has other callers, and its limits fall on patients in their order.
+func (s *fileSink) addWaiting() (err error) {
+	found := make([]findings, len(s.waiting))
+	parallel.For(len(found), func(i int) { found[i] = s.job.plan.scan(s.waiting[i].Text) })
+	for i := 0; i < len(found) && err == nil; i++ {
+		err = s.addNote(&s.waiting[i], found[i])
+	}
+	s.waiting, s.text = s.waiting[:0], s.text[:0]
+	return err
 }

@@ -18,15 +18,12 @@ type Options struct {
 	CompleteSystems []string
 	// Evidence keeps the records behind each feature.
 	Evidence bool
-	// AllCores scans notes side by side, as [Job.Read] always does. A request to score leaves
-	// the other cores to the server's other callers.
-	AllCores bool
 }
 
 // Job is one request, stream or file. It is for one goroutine at a time.
 type Job struct {
-	plan               *Plan
-	evidence, allCores bool
+	plan     *Plan
+	evidence bool
 	// frames holds the one of the job's as-of date.
 	frames [1]frame
 
@@ -49,7 +46,7 @@ func (p *Plan) NewJob(o Options) (*Job, error) {
 	if o.AsOf.Partial() {
 		return nil, fmt.Errorf("the as-of date %s is not a whole day: write it as YYYY-MM-DD", o.AsOf)
 	}
-	j := &Job{plan: p, evidence: o.Evidence, allCores: o.AllCores, frames: [1]frame{p.frame(o.AsOf, dates.Never)}}
+	j := &Job{plan: p, evidence: o.Evidence, frames: [1]frame{p.frame(o.AsOf, dates.Never)}}
 	j.complete(o.CompleteSystems)
 	return j, nil
 }

@@ -66,21 +66,18 @@ func (j *Job) Messages(patients []*accrualv1.Patient, origins []Origin) *Table {
 	if j.evidence {
 		a.trail = &trail{clues: map[[2]int32]*clues{}}
 	}
-	a.faults = a.enrol(patients, origins)
+	faults := a.enrol(patients, origins)
 	a.seal()
 	for i, m := range patients {
 		from, to := a.subjectsOf(int32(i))
 		if err := a.spend(int(to-from) * (len(m.GetEvents()) + len(m.GetNotes()))); err != nil {
-			a.faults[i] = err
+			faults[i] = err
 			continue
 		}
-		a.faults[i] = cmp.Or(a.faults[i], a.addEvents(int32(i), m.GetEvents()))
-		err := a.addNotes(int32(i), m.GetNotes())
-		a.faults[i] = cmp.Or(a.faults[i], err)
+		faults[i] = cmp.Or(faults[i], a.addEvents(int32(i), m.GetEvents()), a.addNotes(int32(i), m.GetNotes()))
 	}
-	a.addWaiting()
 	t := a.table(0, a.subjects)
-	for i, err := range a.faults {
+	for i, err := range faults {
 		if err == nil {
 			j.patients++
 		}
@@ -195,15 +192,26 @@ func (a *accumulator) addNotes(patient int32, messages []*accrualv1.Note) error 
 	if a.job.plan.ofKind[codes.Text] == 0 {
 		return nil
 	}
+	n := intake.Note{Patient: patient}
 	for i, m := range messages {
-		date, ok := parseDate(m.GetDate())
-		if !ok {
+		var ok bool
+		if n.Date, ok = parseDate(m.GetDate()); !ok {
 			return fmt.Errorf("notes[%d].date %w", i, errDate)
 		}
 		if len(m.GetText()) > maxNoteBytes {
 			return fmt.Errorf("notes[%d].text is over %d MiB: send it as several notes", i, maxNoteBytes>>20)
 		}
-		addNote(a, waitingNote{patient: patient, index: int32(i), date: date}, m.GetText())
+		if a.trail != nil {
+			a.trail.index = int32(i)
+		}
+		var found findings
+		if a.scans(&n) {
+			n.Text = append(n.Text[:0], m.GetText()...)
+			found = a.job.plan.scan(n.Text)
+		}
+		if err := a.addNote(&n, found); err != nil {
+			return err
+		}
 	}
 	return nil
 }

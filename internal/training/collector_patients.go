@@ -60,7 +60,7 @@ func (in *collector) addPatients(cohort int, patients []*accrualv1.Patient) erro
 			return err
 		}
 		if v.jobs[cohort] == nil {
-			if v.jobs[cohort], err = v.plan.NewJob(features.Options{AsOf: in.demographics.AsOf(), CompleteSystems: in.systems[cohort], AllCores: true}); err != nil {
+			if v.jobs[cohort], err = v.plan.NewJob(features.Options{AsOf: in.demographics.AsOf(), CompleteSystems: in.systems[cohort]}); err != nil {
 				return err
 			}
 		}
