@@ -5,7 +5,9 @@ package parallel
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 )
@@ -13,7 +15,8 @@ import (
 // For calls do for 0 to n-1 on every core.
 func For(n int, do func(i int)) { Among(runtime.GOMAXPROCS(0), n, do) }
 
-// Among is [For] on at most so many goroutines, of which the caller's is one.
+// Among is [For] on at most so many goroutines, of which the caller's is one. A panic in any
+// is raised in the caller's, where a server recovers from it and keeps its text out of the log.
 func Among(workers, n int, do func(i int)) {
 	var taken atomic.Int64
 	work := func() {
@@ -22,11 +25,21 @@ func Among(workers, n int, do func(i int)) {
 		}
 	}
 	var others sync.WaitGroup
+	var failure atomic.Pointer[string]
 	for range min(workers, n) - 1 {
-		others.Go(work)
+		others.Go(func() {
+			defer func() {
+				if cause := recover(); cause != nil {
+					failure.Store(new(fmt.Sprintf("%v\n%s", cause, debug.Stack())))
+				}
+			}()
+			work()
+		})
 	}
 	work()
-	others.Wait()
+	if others.Wait(); failure.Load() != nil {
+		panic(*failure.Load())
+	}
 }
 
 // Try is [Among] for tasks that may fail. It starts none after the first error,

@@ -3,7 +3,10 @@ package parallel_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -18,6 +21,27 @@ func TestEachTaskRunsOnce(t *testing.T) {
 				t.Errorf("%d workers: %v", workers, runs)
 			}
 		}
+	}
+}
+
+func TestEveryGoroutinesPanicIsTheCallers(t *testing.T) {
+	// Each task waits for the other, so that one of them is not on the caller's goroutine.
+	for failing := range 2 {
+		var begun sync.WaitGroup
+		begun.Add(2)
+		func() {
+			defer func() {
+				if cause := fmt.Sprint(recover()); !strings.HasPrefix(cause, "out of order") {
+					t.Errorf("task %d: recovered %s", failing, cause)
+				}
+			}()
+			parallel.Among(2, 2, func(i int) {
+				begun.Done()
+				if begun.Wait(); i == failing {
+					panic("out of order")
+				}
+			})
+		}()
 	}
 }
 
