@@ -57,7 +57,7 @@ func (st *study) next(reviewer string, count int) (charts []*chart, err error) {
 		}
 		charts = append(charts, found...)
 	}
-	for len(charts) < count {
+	for len(charts) < count && st.Patients > 0 {
 		c, sampling, err := st.choose()
 		if err != nil || c == nil {
 			return charts, err
