@@ -77,7 +77,7 @@ def main(address: str, hospital: str, models: str, as_of: str) -> None:
         timed("study.charts", study.charts, lambda charts: len(charts) == cohort)
         worklist = timed("study.next", lambda: study.next(100), lambda held: len(held) == 100)
         verdicts = worklist[["id"]].merge(labels[["id", "label"]])
-        timed("study.label", lambda: study.label(verdicts), lambda done: all(done["revision"] == 1))
+        timed("study.label", lambda: study.label(verdicts), lambda c: c["revision"].sum() == 100)
 
 
 if __name__ == "__main__":
