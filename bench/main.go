@@ -35,7 +35,7 @@ type bench struct {
 	Duration time.Duration `default:"1s" help:"The length of one round of load."`
 	Rounds   int           `default:"5" help:"Each figure is the median of this many rounds, taken in turn with the peers'."`
 	Only     string        `help:"Measure only the rows whose work has this text."`
-	Most     int           `default:"1000000" help:"The most subjects in the parts interfaces, operations and replicas: a power of ten, from 1000."`
+	Most     int           `default:"1000000" help:"The most subjects in the parts interfaces, operations, python and replicas: a power of ten, from 1000."`
 	Alone    bool          `help:"Leave out the peers' servers."`
 	Earlier  string        `type:"existingfile" help:"Another build of Accrual, to serve in place of the peers."`
 	Soak     time.Duration `default:"10m" help:"The length of the soak, which runs only if --parts names it."`
