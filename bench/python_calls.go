@@ -11,7 +11,7 @@ import (
 
 // pythonCalls times the client's calls that do not score, at a small and a large simulated hospital.
 func (b *bench) pythonCalls() error {
-	if !strings.Contains("Python client", b.Only) {
+	if work := "Python client"; !strings.Contains(work, b.Only) {
 		return nil
 	}
 	var rows []string
