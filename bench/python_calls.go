@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -33,13 +32,9 @@ func (b *bench) pythonCalls() error {
 }
 
 func (b *bench) pythonCallsAt(patients int) ([]string, error) {
-	dir, models := b.input("calls", "hospital"), b.input("calls", "models")
-	defer os.RemoveAll(b.input("calls"))
-	_, _, err := b.command(nil, "simulate", dir, "--patients", fmt.Sprint(patients), "--seed", fmt.Sprint(b.Seed), "--as-of", studyAsOf)
-	if err := cmp.Or(err, os.MkdirAll(models, 0o700)); err != nil {
-		return nil, err
-	}
-	s, err := b.start(accrual, models)
+	defer os.RemoveAll(b.input("hospital"))
+	defer os.RemoveAll(b.input("models"))
+	s, err := b.hospital(patients, "--no-notes")
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +43,7 @@ func (b *bench) pythonCallsAt(patients int) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := b.script("sklearn", "python", "client_calls.py", s.address, dir, models, studyAsOf)
+	cmd := b.script("sklearn", "python", "client_calls.py", s.address, b.input("hospital"), b.input("models"), studyAsOf)
 	cmd.Env = append(cmd.Env, "ACCRUAL_TOKEN="+token)
 	out, err := cmd.Output()
 	return strings.Split(strings.TrimSpace(string(out)), "\n"), err

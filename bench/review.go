@@ -27,19 +27,12 @@ const (
 // review times a reviewer's calls at a study of a simulated hospital, with the default recipe.
 func (b *bench) review() error {
 	defer os.RemoveAll(b.input())
-	dir, models := b.input("hospital"), b.input("models")
-	if err := os.MkdirAll(models, 0o700); err != nil {
-		return err
-	}
-	if _, _, err := b.command(nil, "simulate", dir, "--patients", fmt.Sprint(studyPatients), "--seed", fmt.Sprint(b.Seed), "--as-of", studyAsOf); err != nil {
-		return err
-	}
-	s, err := b.start(accrual, models)
+	s, err := b.hospital(studyPatients)
 	if err != nil {
 		return err
 	}
 	defer s.stop()
-	d, load, err := b.desk(s, &accrualv1.CreateStudyRequest{Name: "ra"}, dir, []string{b.input("hospital", "labels-ra-trial.csv")}, "--as-of", studyAsOf)
+	d, load, err := b.desk(s, &accrualv1.CreateStudyRequest{Name: "ra"}, b.input("hospital"), []string{b.input("hospital", "labels-ra-trial.csv")}, "--as-of", studyAsOf)
 	if err != nil {
 		return err
 	}
@@ -74,6 +67,18 @@ func (b *bench) review() error {
 		}
 		return err
 	})
+}
+
+// hospital simulates one in the input folder "hospital", and serves the empty one "models".
+func (b *bench) hospital(patients int, flags ...string) (*server, error) {
+	args := append([]string{"simulate", b.input("hospital"), "--patients", fmt.Sprint(patients), "--seed", fmt.Sprint(b.Seed), "--as-of", studyAsOf}, flags...)
+	if err := os.MkdirAll(b.input("models"), 0o700); err != nil {
+		return nil, err
+	}
+	if _, _, err := b.command(nil, args...); err != nil {
+		return nil, err
+	}
+	return b.start(accrual, b.input("models"))
 }
 
 // timeCalls reviews charts one at a time, as the page does, and calls stir before each.
